@@ -5,7 +5,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "solver/krylov/lanes-inl.hpp"
+#include "devices/host/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace diasolve::HWY_NAMESPACE {
