@@ -26,6 +26,10 @@ add_subdirectory(inputs)
 add_subdirectory(outputs)
 add_subdirectory(solver)
 
+# The program and the library. To Ninja, the library's target name `diasolve` means bin/diasolve.
+add_custom_target(diasolve_product)
+add_dependencies(diasolve_product diasolve_program diasolve)
+
 if(DIASOLVE_INSTALL)
   include(cmake/install.cmake)
 endif()

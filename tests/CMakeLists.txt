@@ -22,6 +22,14 @@ set(DIASOLVE_TEST_ENVIRONMENT
   RC_PARAMS=seed=1 PYTHONDONTWRITEBYTECODE=1
   DIASOLVE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} DIASOLVE_MPIEXEC=${MPIEXEC_EXECUTABLE})
 
+# Tests run side by side, and Open MPI runs that share a folder race to make it.
+function(diasolve_set_up_test name)
+  set(own_folder ${PROJECT_BINARY_DIR}/tests/mpi/${name})
+  file(MAKE_DIRECTORY ${own_folder})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900
+    ENVIRONMENT "${DIASOLVE_TEST_ENVIRONMENT};OMPI_MCA_orte_tmpdir_base=${own_folder}")
+endfunction()
+
 add_library(diasolve_mpi_test_main OBJECT mpi_test_main.cpp)
 target_link_libraries(diasolve_mpi_test_main PUBLIC diasolve_settings GTest::gtest MPI::MPI_C)
 
@@ -38,24 +46,27 @@ function(diasolve_test name)
     foreach(ranks ${ARG_RANKS})
       add_test(NAME ${name}_on_${ranks}
                COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:${name}_test>)
-      list(APPEND tests ${name}_on_${ranks})
+      diasolve_set_up_test(${name}_on_${ranks})
     endforeach()
   else()
     target_link_libraries(${name}_test PRIVATE GTest::gtest_main)
     add_test(NAME ${name} COMMAND ${name}_test)
-    set(tests ${name})
+    diasolve_set_up_test(${name})
   endif()
-  set_tests_properties(${tests} PROPERTIES ENVIRONMENT "${DIASOLVE_TEST_ENVIRONMENT}" TIMEOUT 600)
 endfunction()
 
-# diasolve_python_test(NAME): runs test_NAME.py with pytest. A file that skips all of its tests,
-# as those on outside data do without DIASOLVE_TEST_DATA, shows as skipped.
+# diasolve_python_test(NAME): runs test_NAME.py with pytest. A file that skips all of its tests
+# shows as skipped. One with tests on outside data has the label outside_data.
 function(diasolve_python_test name)
-  add_test(NAME ${name}
-           COMMAND ${DIASOLVE_PYTHON} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py
+  set(file ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  add_test(NAME ${name} COMMAND ${DIASOLVE_PYTHON} -m pytest -q ${file}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${DIASOLVE_TEST_ENVIRONMENT}" TIMEOUT 900
-                       SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+  diasolve_set_up_test(${name})
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+  file(STRINGS ${file} marks REGEX needs_data)
+  if(marks)
+    set_tests_properties(${name} PROPERTIES LABELS outside_data)
+  endif()
 endfunction()
 
 add_subdirectory(support)

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,9 @@ BIN = Path(os.environ.get("DIASOLVE_BIN", ROOT / "build" / "bin"))
 MPIEXEC = os.environ.get("DIASOLVE_MPIEXEC", "mpirun")
 DATA = Path(os.environ["DIASOLVE_TEST_DATA"]) if os.environ.get("DIASOLVE_TEST_DATA") else None
 
-needs_data = pytest.mark.skipif(DATA is None, reason="DIASOLVE_TEST_DATA is not set")
+needs_data = pytest.mark.outside_data
+
+SCRATCH = tempfile.TemporaryDirectory(prefix="diasolve-", ignore_cleanup_errors=True)
 
 
 @dataclass
@@ -49,9 +52,14 @@ class Run:
             assert word in self.errors[0]
 
 
+def launcher(ranks=1):
+    """The words before an MPI program. Open MPI runs that share a folder race to make it."""
+    own_folder = f"OMPI_MCA_orte_tmpdir_base={tempfile.mkdtemp(dir=SCRATCH.name)}"
+    return ["env", own_folder, *([MPIEXEC, "-n", str(ranks)] if ranks > 1 else [])]
+
+
 def command(*arguments, ranks=1):
-    launcher = [MPIEXEC, "-n", str(ranks)] if ranks > 1 else []
-    return [*launcher, str(BIN / "diasolve"), *map(str, arguments)]
+    return [*launcher(ranks), str(BIN / "diasolve"), *map(str, arguments)]
 
 
 def run(folder, *arguments, ranks=1, env=None, timeout=120, **popen):

@@ -28,7 +28,7 @@ def results(tmp_path_factory):
     return read_all(tmp_path_factory.mktemp("public"), requests)
 
 
-@pytest.mark.parametrize("row", manifest(), ids=lambda row: row["path"])
+@pytest.mark.parametrize("row", manifest(), ids=[row["path"] for row in manifest()])
 def test_each_file_behaves_as_the_manifest_says(results, row):
     result = needs_matio(results[row["path"]])
     if row["expect"] in ("refuse", "complex") or (row["expect"] == "either" and result.error):

@@ -23,7 +23,8 @@ def python_can_load_the_plugin():
         return False
     import petsc4py
     theirs = os.path.join(*(petsc4py.get_config()[key] for key in ("PETSC_DIR", "PETSC_ARCH")))
-    return os.path.realpath(theirs) == os.path.realpath(os.environ["DIASOLVE_PETSC_PREFIX"])
+    ours = os.environ.get("DIASOLVE_PETSC_PREFIX", theirs)
+    return os.path.realpath(theirs) == os.path.realpath(ours)
 
 
 needs_petsc4py = pytest.mark.skipif(
