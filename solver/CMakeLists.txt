@@ -1,5 +1,6 @@
 diasolve_library(petsc
-  SOURCES petsc/aij_blocks.cpp petsc/aijdia.cpp petsc/closing.cpp petsc/lazy_block.cpp
+  SOURCES petsc/aij_blocks.cpp petsc/aij_operations.cpp petsc/aijdia.cpp
+          petsc/closing.cpp petsc/lazy_block.cpp
           petsc/device_operator.cpp petsc/device_options.cpp petsc/events.cpp
           petsc/failure.cpp petsc/halo.cpp petsc/handles.cpp petsc/matrix_facts.cpp
           petsc/messages.cpp petsc/planned_block.cpp petsc/row_scales.cpp petsc/shell.cpp

@@ -1,51 +1,41 @@
-// The types keep nothing in the matrix but what they can make again, since PETSc copies tables of
-// operations between matrices, and swaps one matrix's insides for another's.
+// An aijdia matrix is a seqaij or mpiaij matrix, by name too, with a few of its operations
+// replaced. PETSc and its users compare type names and look functions up by them in too many places
+// for a new name to be safe. The matrix holds nothing of ours but what we can make again, since
+// PETSc swaps one matrix's insides for another's.
 
 #include "solver/petsc/aijdia.hpp"
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
+#include "solver/petsc/aij_operations.hpp"
 #include "solver/petsc/lazy_block.hpp"
 #include "support/errors.hpp"
 
 namespace diasolve {
 namespace {
 
-using MultiplyAdd = PetscErrorCode (*)(Mat, Vec, Vec, Vec);
-using AnyFunction = void (*)();
+enum class Family { sequential, parallel };
 
-/// The sequential or the parallel type.
-struct Family {
-  std::string prefix;
-  Multiply aij_multiply = nullptr;
-  MultiplyAdd aij_multiply_add = nullptr;
-
-  // PETSc takes a type for an AIJ only if its name starts as AIJ's does.
-  std::string aij() const { return prefix + "aij"; }
-  std::string ours() const { return prefix + "aijdia"; }
-};
-
-Family sequential{"seq"};
-Family parallel{"mpi"};
-
-template <class Function>
-Function operation_of(Mat matrix, MatOperation which) {
-  AnyOperation operation = nullptr;
-  check(MatGetOperation(matrix, which, &operation));
-  return reinterpret_cast<Function>(reinterpret_cast<AnyFunction>(operation));
+constexpr const char* stock_name(Family family) {
+  return family == Family::sequential ? MATSEQAIJ : MATMPIAIJ;
 }
 
-/// Leaves alone a multiply that is ours already, or the program's own.
-void take_over(Mat matrix, Family& family, Multiply multiply, MultiplyAdd multiply_add) {
-  const auto present = operation_of<Multiply>(matrix, MATOP_MULT);
-  if (!family.aij_multiply) {
-    family.aij_multiply = present;
-    family.aij_multiply_add = operation_of<MultiplyAdd>(matrix, MATOP_MULT_ADD);
-  }
-  if (present != family.aij_multiply) return;
-  check(MatSetOperation(matrix, MATOP_MULT, as_operation(multiply)));
-  check(MatSetOperation(matrix, MATOP_MULT_ADD, as_operation(multiply_add)));
+constexpr const char* our_name(Family family) {
+  return family == Family::sequential ? "seqaijdia" : "mpiaijdia";
 }
+
+/// PETSc's own version of an operation, which has the same signature as `ours`.
+template <Family family, MatOperation which, class Function>
+Function* stock(Function& /*ours*/) {
+  static auto* const function = as_function<Function>(stock_operation(stock_name(family), which));
+  return function;
+}
+
+/// Gives a plain AIJ matrix our operations, and leaves any other alone.
+void adopt(Mat matrix);
 
 LazyBlock& lazy_block_of(Mat block) {
   constexpr const char* key = "diasolve_lazy_block";
@@ -54,116 +44,188 @@ LazyBlock& lazy_block_of(Mat block) {
 }
 
 PetscErrorCode multiply_block(Mat block, Vec x, Vec y) {
-  return guard([&] { lazy_block_of(block).multiply(block, x, y, sequential.aij_multiply); });
+  return guard([&] {
+    lazy_block_of(block).multiply(block, x, y,
+                                  stock<Family::sequential, MATOP_MULT>(multiply_block));
+  });
 }
 
 PetscErrorCode multiply_add_block(Mat block, Vec x, Vec y, Vec z) {
   return guard([&] {
-    if (lazy_block_of(block).multiply_add(block, x, y, z, sequential.aij_multiply)) return;
-    check(sequential.aij_multiply_add(block, x, y, z));
+    const Multiply aij_multiply = stock<Family::sequential, MATOP_MULT>(multiply_block);
+    if (lazy_block_of(block).multiply_add(block, x, y, z, aij_multiply)) return;
+    check(stock<Family::sequential, MATOP_MULT_ADD>(multiply_add_block)(block, x, y, z));
   });
 }
 
-/// PETSc makes a parallel matrix's blocks afresh in many places, so they are taken over when used.
-void take_over_diagonal_block(Mat whole) {
+/// PETSc makes a parallel matrix's blocks afresh in many places, so they are adopted when used.
+void adopt_diagonal_block(Mat whole) {
   Mat block = blocks_of(whole).diagonal;
-  if (type_of(block) == MATSEQAIJ) take_over(block, sequential, multiply_block, multiply_add_block);
+  if (operation_of(block, MATOP_MULT) != as_operation(multiply_block)) adopt(block);
   lazy_block_of(block).belongs_to(whole);
 }
 
 PetscErrorCode multiply_whole(Mat whole, Vec x, Vec y) {
   return guard([&] {
-    take_over_diagonal_block(whole);
-    check(parallel.aij_multiply(whole, x, y));
+    adopt_diagonal_block(whole);
+    check(stock<Family::parallel, MATOP_MULT>(multiply_whole)(whole, x, y));
   });
 }
 
 PetscErrorCode multiply_add_whole(Mat whole, Vec x, Vec y, Vec z) {
   return guard([&] {
-    take_over_diagonal_block(whole);
-    check(parallel.aij_multiply_add(whole, x, y, z));
+    adopt_diagonal_block(whole);
+    check(stock<Family::parallel, MATOP_MULT_ADD>(multiply_add_whole)(whole, x, y, z));
   });
 }
 
-AnyFunction function_of(Mat matrix, const std::string& name) {
-  AnyFunction function = nullptr;
-  check(PetscObjectQueryFunction(as_object(matrix), name.c_str(), &function));
-  return function;
+// Copies and parts of a matrix get its type's name, which does not bring our multiply with it.
+
+template <Family family>
+PetscErrorCode duplicate(Mat source, MatDuplicateOption values, Mat* copy) {
+  return guard([&] {
+    check(stock<family, MATOP_DUPLICATE>(duplicate<family>)(source, values, copy));
+    adopt(*copy);
+  });
 }
 
-void compose(Mat matrix, const std::string& name, AnyFunction function) {
-  if (function) check(PetscObjectComposeFunction(as_object(matrix), name.c_str(), function));
+template <Family family>
+PetscErrorCode transposed(Mat source, MatReuse reuse, Mat* result) {
+  return guard([&] {
+    check(stock<family, MATOP_TRANSPOSE>(transposed<family>)(source, reuse, result));
+    if (reuse == MAT_INITIAL_MATRIX) adopt(*result);
+  });
 }
 
-/// PETSc looks conversions and mixed products up by the types' whole names. Without these it would
-/// take its slow general paths, or refuse.
-void inherit_named_functions(Mat matrix, const Family& family) {
-  const std::string dense = family.prefix + "dense";
-  // Some of them are known to the dense matrix alone.
-  Owned<Mat> donor;
-  check(MatCreate(PETSC_COMM_SELF, donor.out()));
-  check(MatSetSizes(donor, 0, 0, 0, 0));
-  check(MatSetType(donor, dense.c_str()));
-  const auto inherit = [&](const std::string& before, const std::string& after) {
-    const std::string name = before + family.aij() + after;
-    const AnyFunction own = function_of(matrix, name);
-    compose(matrix, before + family.ours() + after, own ? own : function_of(donor, name));
-  };
-  for (const char* format : {"baij", "sbaij", "sell", "dense"}) {
-    inherit("MatConvert_", fmt::format("_{}{}_C", family.prefix, format));
-  }
-  for (const char* type : {"hypre", "is", "elemental", "scalapack"}) {
-    inherit("MatConvert_", fmt::format("_{}_C", type));
-  }
-  inherit("MatProductSetFromOptions_", fmt::format("_{}_C", dense));
-  inherit(fmt::format("MatProductSetFromOptions_{}_", dense), "_C");
-  inherit("MatProductSetFromOptions_is_", "_C");
+template <Family family>
+PetscErrorCode submatrix(Mat source, IS rows, IS columns, MatReuse reuse, Mat* part) {
+  return guard([&] {
+    check(stock<family, MATOP_CREATE_SUBMATRIX>(submatrix<family>)(source, rows, columns, reuse,
+                                                                   part));
+    if (reuse == MAT_INITIAL_MATRIX) adopt(*part);
+  });
 }
 
-PetscErrorCode convert(Mat source, MatType, MatReuse reuse, Mat* converted);
+template <Family family>
+PetscErrorCode submatrices(Mat source, PetscInt count, const IS* rows, const IS* columns,
+                           MatReuse reuse, Mat** parts) {
+  return guard([&] {
+    check(stock<family, MATOP_CREATE_SUBMATRICES>(submatrices<family>)(source, count, rows, columns,
+                                                                       reuse, parts));
+    if (reuse == MAT_INITIAL_MATRIX) std::for_each_n(*parts, count, adopt);
+  });
+}
 
-void make_ours(Mat matrix) {
+struct Replacement {
+  MatOperation which;
+  AnyOperation ours;
+};
+
+template <Family family>
+auto replacements() {
+  constexpr bool whole = family == Family::parallel;
+  return std::to_array<Replacement>(
+      {{MATOP_MULT, as_operation(whole ? multiply_whole : multiply_block)},
+       {MATOP_MULT_ADD, as_operation(whole ? multiply_add_whole : multiply_add_block)},
+       {MATOP_DUPLICATE, as_operation(duplicate<family>)},
+       {MATOP_TRANSPOSE, as_operation(transposed<family>)},
+       {MATOP_CREATE_SUBMATRIX, as_operation(submatrix<family>)},
+       {MATOP_CREATE_SUBMATRICES, as_operation(submatrices<family>)}});
+}
+
+void adopt(Mat matrix) {
   const std::string type = type_of(matrix);
-  const bool whole = type.starts_with(parallel.prefix);
-  Family& family = whole ? parallel : sequential;
-  if (type == family.ours()) return;
-  if (type != family.aij()) {
-    throw InputError(fmt::format("{} builds on plain {}, not on {}; leave out -mat_seqaij_type",
-                                 family.ours(), family.aij(), type));
+  if (type != MATSEQAIJ && type != MATMPIAIJ) return;
+  for (const auto [which, ours] :
+       type == MATSEQAIJ ? replacements<Family::sequential>() : replacements<Family::parallel>()) {
+    // An operation that the program set stays, and one that AIJ lacks stays missing.
+    const AnyOperation present = operation_of(matrix, which);
+    if (present && present == stock_operation(type, which)) {
+      check(MatSetOperation(matrix, which, ours));
+    }
   }
-  take_over(matrix, family, whole ? multiply_whole : multiply_block,
-            whole ? multiply_add_whole : multiply_add_block);
-  inherit_named_functions(matrix, family);
-  compose(matrix, fmt::format("MatConvert_{}_{}_C", family.aij(), family.ours()),
-          reinterpret_cast<AnyFunction>(convert));
-  check(PetscObjectChangeTypeName(as_object(matrix), family.ours().c_str()));
 }
 
+template <Family family>
+void adopt_or_refuse(Mat matrix) {
+  if (const std::string type = type_of(matrix); type != stock_name(family)) {
+    throw InputError(fmt::format("{} builds on plain {}, not on {}; leave out -mat_seqaij_type",
+                                 our_name(family), stock_name(family), type));
+  }
+  adopt(matrix);
+}
+
+template <Family family>
 PetscErrorCode convert(Mat source, MatType, MatReuse reuse, Mat* converted) {
   return guard([&] {
     if (reuse == MAT_INITIAL_MATRIX) check(MatDuplicate(source, MAT_COPY_VALUES, converted));
     if (reuse == MAT_REUSE_MATRIX) check(MatCopy(source, *converted, SAME_NONZERO_PATTERN));
-    make_ours(reuse == MAT_INPLACE_MATRIX ? source : *converted);
+    adopt_or_refuse<family>(reuse == MAT_INPLACE_MATRIX ? source : *converted);
   });
 }
 
-template <const Family& family>
+bool rows_are_dealt_out(Mat matrix) {
+  PetscLayout rows = nullptr;
+  check(MatGetLayouts(matrix, &rows, nullptr));
+  return rows->range != nullptr;
+}
+
+/// -mat_type reaches every matrix that reads the options, such as the one that -snes_mf makes.
+/// PETSc has torn it down by now, and nobody would fill in the entries of what took its place.
+void refuse_to_replace_an_operator(Mat matrix) {
+  const std::string former = type_of(matrix);
+  if (former != MATMFFD && former != MATSHELL && former != MATNEST) return;
+  throw InputError(fmt::format(
+      "aijdia cannot take the place of a matrix of type {}, which has no entries of its own; use "
+      "-mat_seqaij_type seqaijdia in place of -mat_type",
+      former));
+}
+
+template <Family family>
 PetscErrorCode create(Mat matrix) {
   return guard([&] {
+    refuse_to_replace_an_operator(matrix);
     // The name of the type that has just been torn down would make this call do nothing.
     check(PetscObjectChangeTypeName(as_object(matrix), nullptr));
-    check(MatSetType(matrix, family.aij().c_str()));
-    make_ours(matrix);
+    check(MatSetType(matrix, stock_name(family)));
+    adopt_or_refuse<family>(matrix);
+    // MatConvert asks a new matrix of the wanted type for the way there.
+    const std::string way = fmt::format("MatConvert_{}_{}_C", stock_name(family), our_name(family));
+    check(PetscObjectComposeFunction(as_object(matrix), way.c_str(), &convert<family>));
+    // A program that preallocated before MatSetFromOptions will not do so again.
+    if (rows_are_dealt_out(matrix)) check(MatSetUp(matrix));
   });
+}
+
+bool is_stock_or_ours(Mat matrix, MatOperation which) {
+  const AnyOperation present = operation_of(matrix, which);
+  const auto is_present = [&](const Replacement& replacement) {
+    return replacement.ours == present;
+  };
+  return present == stock_operation(type_of(matrix), which) ||
+         std::ranges::any_of(replacements<Family::sequential>(), is_present) ||
+         std::ranges::any_of(replacements<Family::parallel>(), is_present);
 }
 
 }  // namespace
 
 void register_matrix_types() {
-  check(MatRegister(sequential.ours().c_str(), create<sequential>));
-  check(MatRegister(parallel.ours().c_str(), create<parallel>));
-  check(MatRegisterRootName("aijdia", sequential.ours().c_str(), parallel.ours().c_str()));
-  check(MatSeqAIJRegister(sequential.ours().c_str(), convert));
+  check(MatRegister(our_name(Family::sequential), create<Family::sequential>));
+  check(MatRegister(our_name(Family::parallel), create<Family::parallel>));
+  check(MatRegisterRootName("aijdia", our_name(Family::sequential), our_name(Family::parallel)));
+  check(MatSeqAIJRegister(our_name(Family::sequential), convert<Family::sequential>));
+}
+
+bool multiplies_by_its_entries(Mat matrix) {
+  if (!is_aij(matrix)) return false;
+  const AijBlocks blocks = blocks_of(matrix);
+  for (Mat part : {matrix, blocks.diagonal, blocks.off_process}) {
+    for (const MatOperation which :
+         {MATOP_MULT, MATOP_MULT_ADD, MATOP_MULT_TRANSPOSE, MATOP_MULT_TRANSPOSE_ADD}) {
+      if (part && !is_stock_or_ours(part, which)) return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace diasolve

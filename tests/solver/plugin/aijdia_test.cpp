@@ -1,5 +1,7 @@
 // The aijdia types, and that no way of changing a matrix leaves our copy of it stale.
 
+#include <array>
+
 #include "tests/solver/plugin/host_program.hpp"
 
 namespace {
@@ -21,7 +23,7 @@ class Aijdia : public HostProgram {
     return type;
   }
 
-  std::string our_type() const { return ranks_ == 1 ? "seqaijdia" : "mpiaijdia"; }
+  std::string aij_type() const { return ranks_ == 1 ? MATSEQAIJ : MATMPIAIJ; }
 
   static Mat diagonal_block(Mat matrix) {
     Mat block = nullptr;
@@ -45,15 +47,13 @@ class Aijdia : public HostProgram {
 
   Changes changes_of_values() {
     static const std::vector<PetscInt> rows{3, side * side / 2, side * side - 2};
-    const auto other = [this](Mat like) {
-      return diffusion({.type = type_of(like).c_str(), .drift = 0.5});
-    };
+    const auto other = [this] { return diffusion({.type = "aijdia", .drift = 0.5}); };
     return {
         {"shift", [](Mat a) { ok(MatShift(a, 2)); }},
         {"scale", [](Mat a) { ok(MatScale(a, -3)); }},
-        {"axpy", [=](Mat a) { ok(MatAXPY(a, 2, other(a), SAME_NONZERO_PATTERN)); }},
-        {"axpy, subset", [=](Mat a) { ok(MatAXPY(a, 2, other(a), SUBSET_NONZERO_PATTERN)); }},
-        {"aypx", [=](Mat a) { ok(MatAYPX(a, 2, other(a), SAME_NONZERO_PATTERN)); }},
+        {"axpy", [=](Mat a) { ok(MatAXPY(a, 2, other(), SAME_NONZERO_PATTERN)); }},
+        {"axpy, subset", [=](Mat a) { ok(MatAXPY(a, 2, other(), SUBSET_NONZERO_PATTERN)); }},
+        {"aypx", [=](Mat a) { ok(MatAYPX(a, 2, other(), SAME_NONZERO_PATTERN)); }},
         {"axpy of AIJ", [this](Mat a) { ok(MatAXPY(a, 2, diffusion({}), SAME_NONZERO_PATTERN)); }},
         {"left scale", [this](Mat a) { ok(MatDiagonalScale(a, varied(zero_output(a)), nullptr)); }},
         {"right scale", [this](Mat a) { ok(MatDiagonalScale(a, nullptr, varied(zero_input(a)))); }},
@@ -72,7 +72,7 @@ class Aijdia : public HostProgram {
            ok(MatZeroEntries(a));
          }},
         {"retrieve", [](Mat a) { ok(MatRetrieveValues(a)); }},
-        {"copy", [=](Mat a) { ok(MatCopy(other(a), a, SAME_NONZERO_PATTERN)); }},
+        {"copy", [=](Mat a) { ok(MatCopy(other(), a, SAME_NONZERO_PATTERN)); }},
         {"new values",
          [](Mat a) {
            for (const PetscInt row : rows) ok(MatSetValue(a, row, row - 1, 9, ADD_VALUES));
@@ -168,23 +168,50 @@ TEST_F(Aijdia, ADuplicateIsAsFastAndKeepsItsOwnValues) {
   expect_same_products(first, diffusion({}));
   Mat second = nullptr;
   ok(MatDuplicate(first, MAT_COPY_VALUES, &second));
-  EXPECT_EQ(type_of(keep(second)), our_type());
+  EXPECT_EQ(type_of(keep(second)), aij_type());
   ok(MatShift(first, 1));
   expect_same_products(second, diffusion({}));
   EXPECT_EQ(views().size(), 2);
 }
 
 TEST_F(Aijdia, IsChosenByMatTypeOverTheProgramsOwnChoice) {
-  set_options("-mat_type aijdia");
+  set_options("-mat_type aijdia -dia_view");
   Mat matrix = nullptr;
   ok(MatCreate(PETSC_COMM_WORLD, &matrix));
   ok(MatSetSizes(keep(matrix), PETSC_DECIDE, PETSC_DECIDE, side * side, side * side));
   ok(MatSetType(matrix, MATAIJ));
   ok(MatSetFromOptions(matrix));
   ok(MatSetUp(matrix));
-  EXPECT_EQ(type_of(matrix), our_type());
+  EXPECT_EQ(type_of(matrix), aij_type());
   ok(MatCopy(diffusion({}), assemble(matrix), DIFFERENT_NONZERO_PATTERN));
   expect_same_products(matrix, diffusion({}));
+  EXPECT_EQ(only_view().multiplies, multiplies - 2);
+}
+
+TEST_F(Aijdia, RefusesToReplaceAMatrixFreeOperator) {
+  set_options("-mat_type aijdia");
+  Mat matrix = nullptr;
+  ok(MatCreateMFFD(PETSC_COMM_WORLD, 4, 4, PETSC_DECIDE, PETSC_DECIDE, &matrix));
+  EXPECT_NE(MatSetFromOptions(keep(matrix)), 0);
+  EXPECT_EQ(times_printed("cannot take the place of a matrix of type mffd"), 1);
+}
+
+TEST_F(Aijdia, PassesItsMultiplyOnToTransposesAndParts) {
+  set_options("-dia_view");
+  std::vector<std::array<Mat, 2>> derived;
+  for (const char* type : {"aijdia", MATAIJ}) {
+    Mat matrix = diffusion({.type = type, .drift = 1});
+    PetscInt first = 0;
+    PetscInt last = 0;
+    ok(MatGetOwnershipRange(matrix, &first, &last));
+    IS most = nullptr;
+    ok(ISCreateStride(PETSC_COMM_WORLD, last - first - 1, first, 1, &most));
+    auto& [transpose, part] = derived.emplace_back();
+    ok(MatTranspose(matrix, MAT_INITIAL_MATRIX, &transpose));
+    ok(MatCreateSubMatrix(matrix, keep(most), most, MAT_INITIAL_MATRIX, &part));
+  }
+  for (const int i : {0, 1}) expect_same_products(keep(derived[0][i]), keep(derived[1][i]));
+  EXPECT_EQ(views().size(), 2);
 }
 
 TEST_F(Aijdia, LeavesToPetscWhatAForcedKernelCannotTake) {
@@ -212,7 +239,7 @@ TEST_F(Aijdia, ConvertsFromAndToOtherTypes) {
   Mat in_place = diffusion({});
   ok(MatConvert(in_place, "aijdia", MAT_INPLACE_MATRIX, &in_place));
   for (Mat converted : {keep(ours), in_place}) {
-    EXPECT_EQ(type_of(converted), our_type());
+    EXPECT_EQ(type_of(converted), aij_type());
     expect_same_products(converted, plain);
   }
   ok(MatSetOption(ours, MAT_SYMMETRIC, PETSC_TRUE));
@@ -264,6 +291,7 @@ TEST_F(Aijdia, AddsItsProductToAnotherVectorOrInPlace) {
 TEST_F(Aijdia, ServesEveryPreconditionerAsAijDoes) {
   std::vector<std::string> kinds{"jacobi", "sor", "bjacobi", "asm", "gamg", "redundant"};
   if (ranks_ == 1) kinds.insert(kinds.end(), {"lu", "ilu", "cholesky", "icc"});
+  if (ranks_ == 2) kinds.emplace_back("tfs");
 #ifdef PETSC_HAVE_MUMPS
   if (ranks_ > 1) kinds.emplace_back("lu");
 #endif

@@ -5,6 +5,7 @@
 #include <diasolve/diasolve.h>
 #include <gtest/gtest.h>
 #include <petscksp.h>
+#include <unistd.h>
 
 #include <cmath>
 #include <cstdio>
@@ -28,30 +29,33 @@ struct Viewed {
 
 /// Starts PETSc afresh for each test, frees what the test made, and keeps what PETSc printed.
 class HostProgram : public testing::Test {
- protected:
+ public:
   static constexpr PetscInt side = 40;
 
   void SetUp() override {
-    ok(PetscInitializeNoArguments());
-    ok(DiasolveRegisterAll());
-    PETSC_STDOUT = PETSC_STDERR = printed_ = std::tmpfile();
+    if (!PetscInitializeCalled) {
+      ok(PetscInitializeNoArguments());
+      ok(DiasolveRegisterAll());
+    }
+    std::rewind(printed_);
+    ASSERT_EQ(ftruncate(fileno(printed_), 0), 0);
+    PETSC_STDOUT = PETSC_STDERR = printed_;
     ok(PetscPushErrorHandler(print_message, printed_));
     MPI_Comm_rank(PETSC_COMM_WORLD, &rank_);
     MPI_Comm_size(PETSC_COMM_WORLD, &ranks_);
   }
 
   void TearDown() override {
-    finalize();
     if (HasFailure()) std::fputs(printed().c_str(), stderr);
-    std::fclose(printed_);
+    finalize();
   }
 
-  /// Destroys the test's objects, and ends PETSc.
+  /// Destroys the test's objects, and ends PETSc unless it is to run on.
   void finalize() {
     if (!PetscInitializeCalled) return;
     destroy_all();
     ok(PetscPopErrorHandler());
-    ok(PetscFinalize());
+    if (!petsc_runs_on_) ok(PetscFinalize());
     PETSC_STDOUT = stdout;
     PETSC_STDERR = stderr;
   }
@@ -108,10 +112,10 @@ class HostProgram : public testing::Test {
   }
 
   struct Grid {
-    const char* type = MATAIJ;
-    PetscInt points = side;  // along each side
-    double drift = 0;        // makes it nonsymmetric
-    double leak = 0.01;      // 0 makes it singular, with the constants as its null space
+    const char* type = MATAIJ;  // null leaves it to the options
+    PetscInt points = side;     // along each side
+    double drift = 0;           // makes it nonsymmetric
+    double leak = 0.01;         // 0 makes it singular, with the constants as its null space
   };
 
   /// Five-point diffusion with closed walls, whose coefficients differ from edge to edge.
@@ -138,7 +142,7 @@ class HostProgram : public testing::Test {
     Mat matrix = nullptr;
     ok(MatCreate(PETSC_COMM_WORLD, &matrix));
     ok(MatSetSizes(keep(matrix), PETSC_DECIDE, PETSC_DECIDE, rows, columns));
-    ok(MatSetType(matrix, type));
+    ok(type ? MatSetType(matrix, type) : MatSetFromOptions(matrix));
     ok(MatSetUp(matrix));
     return matrix;
   }
@@ -236,6 +240,7 @@ class HostProgram : public testing::Test {
 
   int rank_ = 0;
   int ranks_ = 1;
+  bool petsc_runs_on_ = false;
 
  private:
   // PETSc's own handler prints the message of a process's first error only.
@@ -246,6 +251,7 @@ class HostProgram : public testing::Test {
     return code;
   }
 
-  std::FILE* printed_ = nullptr;
+  // One for all tests, since PETSc's viewers hold on to it.
+  static inline std::FILE* const printed_ = std::tmpfile();
   std::vector<PetscObject> kept_;
 };
