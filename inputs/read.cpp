@@ -89,38 +89,35 @@ VectorBlock own_vectors(MPI_Comm comm, const std::string& name, const Share& row
   return vectors;
 }
 
-/// Vectors that came with the matrix. The user may not need them, so a misfit only warns.
-VectorBlock stored_vectors(MPI_Comm comm, const std::string& source, const char* role, Pile pile,
-                           MatrixInput& input) {
-  if (pile.shape.rows == 0 || pile.shape.columns == 0) return {};
-  try {
-    return own_vectors(comm, fmt::format("{}: the stored {} is ignored", source, role),
-                       input.matrix.rows, std::move(pile));
-  } catch (const AgreedError& error) {
-    input.warnings.emplace_back(error.what());
-    return {};
-  }
-}
-
-/// Warns of a square matrix that has nonzeros on just one side of its diagonal.
-void warn_of_one_triangle(MPI_Comm comm, const std::string& source, MatrixInput& input) {
-  const RowBlock& block = input.matrix;
-  if (block.rows.total != block.columns) return;
+/// Mirrors or refuses a square matrix that has nonzeros on just one side of its diagonal.
+void settle_one_triangle(MPI_Comm comm, const std::string& source, std::optional<bool> symmetric,
+                         Pile& pile) {
+  if (pile.shape.rows != pile.shape.columns || symmetric == false) return;
   constexpr int lower = 1;
   constexpr int upper = 2;
   int sides = 0;
-  for (Index row = 0; row < block.rows.size() && sides != (lower | upper); ++row) {
-    for (Index entry = block.row_starts[row]; entry < block.row_starts[row + 1]; ++entry) {
-      const GlobalIndex offset = block.column_indices[entry] - (block.rows.first + row);
-      if (offset != 0 && block.values[entry] != 0) sides |= offset < 0 ? lower : upper;
+  for (const Chunk& chunk : pile.chunks) {
+    if (sides == (lower | upper)) break;
+    for (const auto& [row, column, value] : chunk) {
+      if (row != column && value != 0) sides |= row > column ? lower : upper;
     }
   }
   MPI_Allreduce(MPI_IN_PLACE, &sides, 1, MPI_INT, MPI_BOR, comm);
   if (sides != lower && sides != upper) return;
-  input.warnings.push_back(fmt::format(
-      "{}: the matrix is stored as general but holds only its {} triangle, and is read as "
-      "triangular; if it is half of a symmetric matrix, declare it symmetric or save both halves",
-      source, sides == lower ? "lower" : "upper"));
+  agree(comm, [&] {
+    if (!symmetric) {
+      refuse(source, fmt::format("holds only its {} triangle; give -symmetric if it is half of a "
+                                 "symmetric matrix, or -symmetric false if it is triangular",
+                                 sides == lower ? "lower" : "upper"));
+    }
+    for (std::size_t chunk = pile.chunks.size(); chunk-- > 0;) {
+      Chunk mirrored;
+      for (const auto& [row, column, value] : pile.chunks[chunk]) {
+        if (row != column) mirrored.push_back({column, row, value});
+      }
+      pile.chunks.push_back(std::move(mirrored));
+    }
+  });
 }
 
 Table read_whole_table(const std::string& source) {
@@ -157,16 +154,20 @@ MatrixInput read_matrix(MPI_Comm comm, const std::string& source, const ReadOpti
     check_not_empty(source, pile.shape);
     check_dimensions(source, pile.shape.rows, pile.shape.columns, options);
   });
+  settle_one_triangle(comm, source, options.symmetric, pile);
   const Share rows = options.rows ? *options.rows : share_rows(comm, pile, options.partition);
   MatrixInput input{.matrix = own_rows(comm, source, rows, std::move(pile), options),
                     .warnings = std::move(loaded.warnings)};
-  warn_of_one_triangle(comm, source, input);
-  input.right_hand_sides = stored_vectors(comm, source, "right-hand side",
-                                          std::move(loaded.parts[right_hand_side_part]), input);
-  // The guess for a rectangular matrix has the length of a row, and no solve can use it.
-  if (rows.total == input.matrix.columns) {
-    input.guesses =
-        stored_vectors(comm, source, "guess", std::move(loaded.parts[guess_part]), input);
+  Pile& loads = loaded.parts[right_hand_side_part];
+  if (options.needs_right_hand_sides && loads.shape.rows > 0 && loads.shape.columns > 0) {
+    input.right_hand_sides =
+        own_vectors(comm, source + ": the stored right-hand side, which -rhs would replace", rows,
+                    std::move(loads));
+  }
+  // A guess cannot change the answer, so one that does not fit is left out.
+  Pile& guesses = loaded.parts[guess_part];
+  if (guesses.shape.rows == rows.total || guesses.shape.columns == rows.total) {
+    input.guesses = own_vectors(comm, source + ": the stored guess", rows, std::move(guesses));
   }
   return input;
 }

@@ -23,12 +23,16 @@ struct ReadOptions {
   GlobalIndex unknowns = -1;
   /// The most rows, columns or entries on a rank that the caller can index.
   GlobalIndex largest_index = std::numeric_limits<GlobalIndex>::max();
+  /// -symmetric: whether a square matrix that holds one triangle is mirrored. Unset, it is refused.
+  std::optional<bool> symmetric;
+  /// Whether the right-hand sides stored with the matrix will be used, and so must fit it.
+  bool needs_right_hand_sides = false;
 };
 
 struct MatrixInput {
   RowBlock matrix;
-  VectorBlock right_hand_sides;       // stored with the matrix, if any
-  VectorBlock guesses;                // likewise
+  VectorBlock right_hand_sides;       // stored with the matrix, if any are and they are needed
+  VectorBlock guesses;                // stored with the matrix, if any are and they fit
   std::vector<std::string> warnings;  // the same on every rank
 };
 

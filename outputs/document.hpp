@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "outputs/files.hpp"
 #include "support/indices.hpp"
 
 namespace diasolve {
@@ -77,5 +78,10 @@ enum class IoMode {
 /// and leaves every earlier file as it was.
 void publish(MPI_Comm comm, const Document& document, const std::filesystem::path& path,
              IoMode mode, const std::filesystem::path& keep_as = {});
+
+/// The same, with other changes to the folder. `before` adds them on the first rank, once the
+/// partial file is whole, and they are made just ahead of its rename.
+void publish(MPI_Comm comm, const Document& document, const std::filesystem::path& path,
+             IoMode mode, const std::function<void(FileChanges&)>& before);
 
 }  // namespace diasolve

@@ -22,9 +22,10 @@ fs::path partial_path(const fs::path& path) { return path.string() + ".partial";
 
 OutputFile::OutputFile(const fs::path& path, Mode mode, fs::path shown)
     : shown_(std::move(shown)),
-      descriptor_(open(path.c_str(),
-                       O_RDWR | O_CREAT | O_CLOEXEC | (mode == Mode::replace ? O_TRUNC : 0),
-                       0666)) {
+      descriptor_(open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)),
+      is_new_(descriptor_ >= 0) {
+  const int flags = O_RDWR | O_CREAT | O_CLOEXEC | (mode == Mode::replace ? O_TRUNC : 0);
+  if (!is_new_) descriptor_ = open(path.c_str(), flags, 0666);
   if (descriptor_ < 0) fail(errno);
 }
 
@@ -58,23 +59,47 @@ void remove_file(const fs::path& path) { unlink(path.c_str()); }
 
 bool file_exists(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
 
-void sync_folder_of(const fs::path& path) {
-  const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
+FileChanges::~FileChanges() {
+  for (const auto& [from, to] : moves_) {
+    if (from == partial_path(to)) remove_file(from);
+  }
+}
+
+void FileChanges::write(const fs::path& path, const std::function<void(OutputFile&)>& fill) {
+  move(partial_path(path), path);
+  OutputFile file(partial_path(path), OutputFile::Mode::replace, path);
+  fill(file);
+  file.sync();
+}
+
+void FileChanges::move(const fs::path& from, const fs::path& to) { moves_.emplace_back(from, to); }
+
+void FileChanges::apply() {
+  std::vector<const Move*> undoable;
+  for (const Move& move : moves_) {
+    const bool replaces = file_exists(move.second);
+    try {
+      rename_file(move.first, move.second);
+    } catch (const WriteError&) {
+      for (const Move* done : undoable) rename(done->second.c_str(), done->first.c_str());
+      throw;
+    }
+    const bool written = move.first == partial_path(move.second);
+    if (!(written && replaces)) undoable.insert(undoable.begin(), &move);
+  }
+  if (moves_.empty()) return;
+  // Makes the renames survive a power cut, where that is possible.
+  const fs::path folder = fs::absolute(moves_.back().first).parent_path();
   const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor < 0) return;
   fsync(descriptor);
   close(descriptor);
 }
 
-// Delegating makes the destructor run if the body throws.
-PendingText::PendingText(fs::path path, std::string_view text) : PendingText(std::move(path)) {
-  OutputFile file(partial_path(path_), OutputFile::Mode::replace, path_);
-  file.write(text);
-  file.sync();
-}
-
 void publish_text(const fs::path& path, std::string_view text) {
-  PendingText(path, text).publish();
+  FileChanges changes;
+  changes.write(path, [&](OutputFile& file) { file.write(text); });
+  changes.apply();
 }
 
 }  // namespace diasolve

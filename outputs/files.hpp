@@ -1,8 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/errors.hpp"
 
@@ -30,12 +32,15 @@ class OutputFile {
   void reserve();
   void sync();
   int descriptor() const { return descriptor_; }
+  /// Whether this object made the file. Of several processes that open one name, only one does.
+  bool is_new() const { return is_new_; }
 
  private:
   [[noreturn]] void fail(int error) const;
 
   std::filesystem::path shown_;
   int descriptor_;
+  bool is_new_;
 };
 
 void rename_file(const std::filesystem::path& from, const std::filesystem::path& to);
@@ -43,22 +48,26 @@ void rename_file(const std::filesystem::path& from, const std::filesystem::path&
 void remove_file(const std::filesystem::path& path);
 bool file_exists(const std::filesystem::path& path);
 
-/// Makes the renames in the folder that holds `path` survive a power cut, where that is possible.
-void sync_folder_of(const std::filesystem::path& path);
-
-/// A small file, written and synced beside its name. It is removed unless it is published.
-class PendingText {
+/// Changes to one folder that belong together. Nothing has a new name until `apply`.
+class FileChanges {
  public:
-  PendingText(std::filesystem::path path, std::string_view text);
-  PendingText(const PendingText&) = delete;
-  ~PendingText() { remove_file(partial_path(path_)); }
+  FileChanges() = default;
+  FileChanges(const FileChanges&) = delete;
+  /// Removes the partial files that are left.
+  ~FileChanges();
 
-  void publish() { rename_file(partial_path(path_), path_); }
+  /// Writes and syncs a file beside `path`, to be renamed to it.
+  void write(const std::filesystem::path& path, const std::function<void(OutputFile&)>& fill);
+  void move(const std::filesystem::path& from, const std::filesystem::path& to);
+
+  /// Renames in order. If one fails, those before it are undone, but a file that has been replaced
+  /// stays so.
+  void apply();
 
  private:
-  explicit PendingText(std::filesystem::path path) : path_(std::move(path)) {}
+  using Move = std::pair<std::filesystem::path, std::filesystem::path>;
 
-  std::filesystem::path path_;
+  std::vector<Move> moves_;
 };
 
 /// Writes a small file beside `path`, syncs it and renames it.

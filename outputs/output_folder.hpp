@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
 #include <string>
 
 #include "outputs/files.hpp"
@@ -11,9 +10,20 @@ namespace diasolve {
 /// The files of one run, all named after its result.
 class OutputPaths {
  public:
-  explicit OutputPaths(const std::filesystem::path& output);
+  /// `named` is false for the default output, which the user did not choose to replace.
+  explicit OutputPaths(const std::filesystem::path& output, bool named = true);
 
-  const std::filesystem::path& result() const { return result_; }
+  /// What -output names.
+  const std::filesystem::path& output() const { return output_; }
+  bool is_named() const { return named_; }
+  /// A name with the ending of the table that -output asks for; empty if it asks for HDF5.
+  const std::filesystem::path& table_format() const { return table_format_; }
+
+  /// The HDF5 result: the output itself, or a file beside a table.
+  std::filesystem::path result() const {
+    return table_format_.empty() ? output_ : with(".result.h5");
+  }
+  std::filesystem::path xdmf() const { return with(".xdmf"); }
   std::filesystem::path log() const { return with(".log.csv"); }
   std::filesystem::path checkpoint() const { return with(".checkpoint.h5"); }
   std::filesystem::path previous_checkpoint() const { return with(".checkpoint.previous.h5"); }
@@ -22,22 +32,10 @@ class OutputPaths {
   std::filesystem::path with(const std::string& ending) const { return stem_ + ending; }
 
  private:
-  std::filesystem::path result_;
+  std::filesystem::path output_;
+  bool named_;
+  std::filesystem::path table_format_;
   std::string stem_;
-};
-
-/// The right to write one run's files. The system takes the lock back when its process dies.
-class OutputLock {
- public:
-  /// Also tries the folder. Another job on the same output is an InputError; a folder that cannot
-  /// be written is a WriteError.
-  explicit OutputLock(const OutputPaths& paths);
-  OutputLock(const OutputLock&) = delete;
-  ~OutputLock();
-
- private:
-  std::filesystem::path path_;
-  std::unique_ptr<OutputFile> file_;
 };
 
 /// Renames an unfinished run's checkpoints so that no new run touches them. Returns the -output

@@ -65,14 +65,14 @@ class Publisher {
     read_back();
   }
 
-  void rename(const fs::path& keep_as) {
+  void rename(const std::function<void(FileChanges&)>& before) {
     if (first_rank_) {
-      const bool keeping = !keep_as.empty() && file_exists(path_);
-      if (keeping) attempt([&] { rename_file(path_, keep_as); });
-      const bool moved = keeping && !failure_;
-      attempt([&] { rename_file(partial_, path_); });
-      if (moved && failure_) regardless([&] { rename_file(keep_as, path_); });
-      sync_folder_of(path_);
+      attempt([&] {
+        FileChanges changes;
+        before(changes);
+        changes.move(partial_, path_);
+        changes.apply();
+      });
     }
     settle();
   }
@@ -198,9 +198,16 @@ class Publisher {
 
 void publish(MPI_Comm comm, const Document& document, const fs::path& path, IoMode mode,
              const fs::path& keep_as) {
+  publish(comm, document, path, mode, [&](FileChanges& changes) {
+    if (!keep_as.empty() && file_exists(path)) changes.move(path, keep_as);
+  });
+}
+
+void publish(MPI_Comm comm, const Document& document, const fs::path& path, IoMode mode,
+             const std::function<void(FileChanges&)>& before) {
   Publisher publisher(comm, document, path);
   mode == IoMode::serial ? publisher.write_serially() : publisher.write_collectively();
-  publisher.rename(keep_as);
+  publisher.rename(before);
 }
 
 }  // namespace diasolve

@@ -52,6 +52,11 @@ RunLog::RunLog(MPI_Comm comm, Kind kind) : comm_(comm), kind_(kind) {
                                    {"event", true}});
 }
 
+RunLog::RunLog(const StoredFile& file)
+    : RunLog(MPI_COMM_SELF, file.has("/time") ? Kind::steps : Kind::iterations) {
+  load(file);
+}
+
 RunLog::~RunLog() {
   if (path_.empty() || committed_) return;
   std::error_code missing;
@@ -63,6 +68,7 @@ void RunLog::load(const StoredFile& file) {
   std::vector<Column> loaded = columns_;
   for (Column& column : loaded) column.values = file.whole("/log/" + column.name);
   columns_ = std::move(loaded);
+  loaded_ = true;
 }
 
 void RunLog::open(const fs::path& path, const MultiplyTotals& totals) {
@@ -72,11 +78,7 @@ void RunLog::open(const fs::path& path, const MultiplyTotals& totals) {
     if (file_exists(path)) rename_file(path, earlier_path(path));
     path_ = path;
     file_ = std::make_unique<OutputFile>(path, OutputFile::Mode::replace, path);
-    std::string header;
-    for (const Column& column : columns_) header += column.name + ',';
-    header.back() = '\n';
-    file_->write(header);
-    write_new_rows();
+    write_csv(*file_);
   });
   // The work so far belongs to no row.
   add({}, totals);
@@ -128,19 +130,26 @@ void RunLog::append_row(const LogEntry& entry, const Slowest& slowest, const Sum
   put(static_cast<int>(entry.iteration.event));
 }
 
-void RunLog::write_new_rows() {
+void RunLog::write_csv(OutputFile& file) const {
+  std::string header;
+  for (const Column& column : columns_) header += column.name + ',';
+  header.back() = '\n';
+  file.write(header);
+  write_rows(file, 0);
+}
+
+void RunLog::write_rows(OutputFile& file, std::size_t first) const {
   constexpr std::size_t write_at = 1 << 20;
-  const std::size_t rows = columns_.front().values.size();
   std::string text;
-  for (; rows_written_ < rows; ++rows_written_) {
+  for (std::size_t row = first; row < columns_.front().values.size(); ++row) {
     for (const Column& column : columns_) {
-      append_number(text, column.values[rows_written_], column.integers);
+      append_number(text, column.values[row], column.integers);
       text += ',';
     }
     text.back() = '\n';
-    if (text.size() > write_at) file_->write(std::exchange(text, {}));
+    if (text.size() > write_at) file.write(std::exchange(text, {}));
   }
-  file_->write(text);
+  file.write(text);
 }
 
 void RunLog::flush() {
@@ -148,9 +157,10 @@ void RunLog::flush() {
   reduce_to_first_rank(comm_, summed_, MPI_SUM);
   agree(comm_, [&] {
     if (rank_in(comm_) != 0) return;
+    const std::size_t written = columns_.front().values.size();
     for (std::size_t i = 0; i < entries_.size(); ++i)
       append_row(entries_[i], slowest_[i], summed_[i]);
-    write_new_rows();
+    write_rows(*file_, written);
   });
   entries_.clear();
   slowest_.clear();
@@ -172,9 +182,19 @@ void RunLog::add_to(Document& document) const {
                : "unpreconditioned: |r| / |b|, with r from the method's recurrence")});
 }
 
+const std::vector<double>& RunLog::values(const std::string& column) const {
+  return std::ranges::find(columns_, column, &Column::name)->values;
+}
+
 double RunLog::sum(const std::string& column) const {
-  const std::vector<double>& values = std::ranges::find(columns_, column, &Column::name)->values;
-  return std::accumulate(values.begin(), values.end(), 0.0);
+  return std::accumulate(values(column).begin(), values(column).end(), 0.0);
+}
+
+bool RunLog::continues(const RunLog& earlier) const {
+  // Two runs may agree in everything else, but not in the nanoseconds that their first row took.
+  const std::vector<double>& ours = values("seconds");
+  const std::vector<double>& theirs = earlier.values("seconds");
+  return loaded_ && !ours.empty() && !theirs.empty() && ours.front() == theirs.front();
 }
 
 }  // namespace diasolve

@@ -30,6 +30,8 @@ class RunLog {
   enum class Kind { iterations, steps };
 
   RunLog(MPI_Comm comm, Kind kind);
+  /// A stored run's, on this rank alone.
+  explicit RunLog(const StoredFile& file);
   RunLog(const RunLog&) = delete;
   /// Puts back the CSV file that `open` replaced, unless `commit` was called.
   ~RunLog();
@@ -50,6 +52,9 @@ class RunLog {
   /// After a flush, on the first rank.
   void add_to(Document& document) const;
   double sum(const std::string& column) const;
+  void write_csv(OutputFile& file) const;
+  /// Whether this log was loaded, and is of the same run as `earlier`.
+  bool continues(const RunLog& earlier) const;
 
  private:
   /// A rank's share of a row: figures of which the slowest rank's counts, and figures that add up.
@@ -66,12 +71,13 @@ class RunLog {
   };
 
   void append_row(const LogEntry& entry, const Slowest& slowest, const Summed& summed);
-  void write_new_rows();
+  void write_rows(OutputFile& file, std::size_t first) const;
+  const std::vector<double>& values(const std::string& column) const;
 
   MPI_Comm comm_;
   Kind kind_;
   std::vector<Column> columns_;
-  std::size_t rows_written_ = 0;
+  bool loaded_ = false;
   std::filesystem::path path_;
   std::unique_ptr<OutputFile> file_;
   bool committed_ = false;

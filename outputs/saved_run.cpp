@@ -57,7 +57,7 @@ SavedRun::SavedRun(MPI_Comm comm, const std::filesystem::path& path, const std::
 }
 
 std::vector<std::string> SavedRun::read_record() {
-  if (const std::int64_t version = file_->version(); version != format_version) {
+  if (const double version = file_->attribute("/", "format_version"); version != format_version) {
     throw InputError(fmt::format("{} has format version {}, and this diasolve reads up to {}",
                                  file_->path().string(), version, format_version));
   }

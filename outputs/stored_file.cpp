@@ -46,9 +46,15 @@ Id StoredFile::open(const std::string& dataset) const {
   return Id(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT));
 }
 
-std::int64_t StoredFile::version() const {
-  return reading(
-      [&] { return read_attribute<std::int64_t>(file_, "format_version", H5T_NATIVE_INT64); });
+bool StoredFile::has(const std::string& object) const {
+  return H5Lexists(file_, object.c_str(), H5P_DEFAULT) > 0;
+}
+
+double StoredFile::attribute(const std::string& object, const char* name) const {
+  return reading([&] {
+    return read_attribute<double>(Id(H5Oopen(file_, object.c_str(), H5P_DEFAULT)), name,
+                                  H5T_NATIVE_DOUBLE);
+  });
 }
 
 StoredFile::Shape StoredFile::shape(const std::string& dataset) const {

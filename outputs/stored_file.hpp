@@ -17,7 +17,8 @@ class StoredFile {
   explicit StoredFile(std::filesystem::path path);
 
   const std::filesystem::path& path() const { return path_; }
-  std::int64_t version() const;
+  bool has(const std::string& object) const;
+  double attribute(const std::string& object, const char* name) const;
 
   struct Shape {
     std::int64_t rows = 1;  // 1 for one dimension

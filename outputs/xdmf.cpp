@@ -16,12 +16,17 @@ std::string escaped(const std::string& text) {
 
 }  // namespace
 
-std::string describe_in_xdmf(const std::string& result, const GridShape& grid,
-                             std::span<const double> snapshot_times, double final_time) {
-  const auto [nx, ny, nz] = grid.sides;
+std::string describe_in_xdmf(const StoredFile& result, const std::string& name) {
+  const auto side = [&](const char* axis) {
+    return static_cast<std::int64_t>(result.attribute("/grid", axis));
+  };
+  const auto [nx, ny, nz] = std::array{side("nx"), side("ny"), side("nz")};
+  const double spacing = result.attribute("/grid", "spacing");
+  const std::vector<double> snapshot_times = result.whole("/snapshot_time");
+  const double final_time = result.whole("/time").back();
   const std::int64_t points = nx * ny * nz;
   const std::string sides = fmt::format("{} {} {}", nz, ny, nx);
-  const std::string file = escaped(result);
+  const std::string file = escaped(name);
   const auto stored = [&](const std::string& shape, const char* dataset) {
     return fmt::format(
         R"(<DataItem Format="HDF" NumberType="Float" Precision="8" Dimensions="{}">{}:{}</DataItem>)",
@@ -40,7 +45,7 @@ std::string describe_in_xdmf(const std::string& result, const GridShape& grid,
         </Attribute>
       </Grid>
 )",
-                       time, sides, grid.spacing, values);
+                       time, sides, spacing, values);
   };
   const auto slab = [&](const std::string& selection, int rank, const std::string& source) {
     return fmt::format(R"(<DataItem ItemType="HyperSlab" Dimensions="{}">

@@ -2,8 +2,9 @@
 
 #include <array>
 #include <cstdint>
-#include <span>
 #include <string>
+
+#include "outputs/stored_file.hpp"
 
 namespace diasolve {
 
@@ -13,9 +14,8 @@ struct GridShape {
   double spacing = 0;
 };
 
-/// The XDMF that shows a result in ParaView: each of /snapshots at its time, then /x if the final
-/// time is later than the last of them. `result` is the file's name, relative to the XDMF file.
-std::string describe_in_xdmf(const std::string& result, const GridShape& grid,
-                             std::span<const double> snapshot_times, double final_time);
+/// The XDMF that shows a result with a /grid in ParaView: each of /snapshots at its time, then /x
+/// if the final time is later. `name` is the result's, relative to the XDMF file.
+std::string describe_in_xdmf(const StoredFile& result, const std::string& name);
 
 }  // namespace diasolve

@@ -161,6 +161,7 @@ class Hdf5File {
     const Handle access(H5Pcreate(H5P_FILE_ACCESS));
     // A compressed chunk that the cache cannot hold is unpacked again for every box read from it.
     H5Pset_cache(access, 0, 10007, 256 * limits::mebibyte, 1);
+    H5Pset_file_locking(access, false, true);
     if (!blob.path.empty()) return Handle(H5Fopen(blob.path.c_str(), H5F_ACC_RDONLY, access));
     std::string image = blob.whole();
     H5Pset_fapl_core(access, limits::mebibyte, false);

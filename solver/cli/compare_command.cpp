@@ -6,7 +6,7 @@
 
 #include "devices/device_list.hpp"
 #include "outputs/comparison.hpp"
-#include "outputs/output_folder.hpp"
+#include "outputs/output_lock.hpp"
 #include "solver/cli/assembly.hpp"
 #include "solver/cli/loading.hpp"
 #include "solver/cli/options.hpp"
@@ -148,6 +148,10 @@ void compare_alone(Session& session) {
   std::optional<OutputLock> lock;
   if (session.settings.has(output_option)) {
     paths.emplace(session.settings.text(output_option));
+    if (!paths->table_format().empty()) {
+      throw InputError(
+          "-output: `compare` writes HDF5 alone; give a name that ends in .h5, or -json");
+    }
     options::refuse_to_replace(session.settings, {&options::matrix, 1}, paths->result());
     lock.emplace(*paths);
   }
@@ -179,7 +183,8 @@ Command compare_command() {
               "-matrix FILE | -problem NAME:N [OPTIONS]\n\n"
               "Every device and kernel is tried, unless -dia_device or -dia_kernel names some.",
           .summary = "multiply with every device and kernel, side by side",
-          .options = {options::matrix, options::problem, output_option, options::json},
+          .options = {options::matrix, options::problem, options::symmetric, output_option,
+                      options::json},
           .takes_device = true,
           .run = run};
 }

@@ -55,7 +55,7 @@ class Evolution final : SolveObserver {
     set_up(resumed);
     if (resumed.from_result && clock_.finished() && reached_its_end_) {
       session_.console.notice(fmt::format("{} has reached t = {} already",
-                                          job_.paths().result().string(), clock_.time()));
+                                          job_.paths().output().string(), clock_.time()));
       summarise({});
       job_.summarise(*resumed.state);
       return job_.end();
@@ -238,9 +238,6 @@ class Evolution final : SolveObserver {
                            {"/grid", "ny", ny},
                            {"/grid", "nz", nz},
                            {"/grid", "spacing", input_.grid->spacing}};
-      job_.companion = {job_.paths().with(".xdmf"),
-                        describe_in_xdmf(job_.paths().result().filename(), *input_.grid,
-                                         snapshots_.times(), clock_.time())};
     }
     // Even a failed run's result holds all that its last good step left.
     job_.publish_result(

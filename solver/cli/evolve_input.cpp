@@ -117,6 +117,8 @@ void read_companion(Session& session, const Blocks& blocks, const Option& option
   const GlobalIndex unknowns = blocks.stiffness.columns;
   ReadOptions how = read_options(session);
   how.unknowns = unknowns;
+  // B and C may be square by chance, and are never half of anything.
+  if (sides != Reordering::Sides::both) how.symmetric = false;
   if (sides != Reordering::Sides::columns) how.rows = blocks.stiffness.rows;
   try {
     into = read_matrix_file(session, source, how).matrix;

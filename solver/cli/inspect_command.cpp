@@ -144,7 +144,8 @@ Command inspect_command() {
   return {.name = "inspect",
           .usage = "-matrix FILE | -problem NAME:N [OPTIONS]",
           .summary = "show a matrix's pattern and each format's size, and advise on solving it",
-          .options = {options::matrix, options::problem, options::reorder_limit, options::json},
+          .options = {options::matrix, options::problem, options::symmetric, options::reorder_limit,
+                      options::json},
           .takes_device = true,
           .run = run};
 }

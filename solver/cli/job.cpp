@@ -7,6 +7,7 @@
 #include <limits>
 #include <set>
 
+#include "outputs/result_files.hpp"
 #include "solver/cli/options.hpp"
 #include "solver/cli/stop_signals.hpp"
 #include "solver/cli/timeline.hpp"
@@ -44,7 +45,7 @@ void add_constants(Document& document, const Settings& settings, int ranks) {
 
 Job::Job(Session& session, std::string command, RunLog::Kind kind, std::span<const Option> inputs)
     : session_(session),
-      paths_(session.settings.text(options::output)),
+      paths_(session.settings.text(options::output), session.settings.has(options::output)),
       log_(session.comm, kind),
       identity_{command},
       summary_{.command = std::move(command), .options = CommandLine::in_effect()},
@@ -57,7 +58,9 @@ Job::Job(Session& session, std::string command, RunLog::Kind kind, std::span<con
   check_timeline_request(session);
   agree(session.comm, [&] {
     if (rank_in(session.comm) != 0) return;
-    options::refuse_to_replace(session.settings, inputs, paths_.result());
+    for (const fs::path& path : {paths_.output(), paths_.result(), paths_.log()}) {
+      options::refuse_to_replace(session.settings, inputs, path);
+    }
     lock_.emplace(paths_);
   });
 }
@@ -265,27 +268,23 @@ void Job::publish_result(Document result, const OfferState& offer, bool keep_che
   add_summary(result, summary_);
   add_constants(result, session_.settings, size_of(session_.comm));
   result.attributes.push_back({"/matrix", "ordering", session_.settings.text(options::reorder)});
-  // Written first and renamed last, so that a failure leaves the earlier pair together.
-  std::optional<PendingText> pending;
-  agree(session_.comm, [&] {
-    if (companion && rank_in(session_.comm) == 0) pending.emplace(companion->path, companion->text);
-  });
-  write(result, paths_.result());
-  agree(session_.comm, [&] {
-    if (pending) pending->publish();
-  });
+  const Stopwatch watch;
+  const fs::path earlier = publish_result_files(session_.comm, result, log_, paths_, io_mode_);
+  summary_.seconds.write += watch.seconds();
+  if (!earlier.empty()) session_.console.notice("moved the earlier result to " + earlier.string());
   log_.commit();
-  summary_.output = paths_.result().string();
+  summary_.output = paths_.output().string();
   if (!keep_checkpoints && rank_in(session_.comm) == 0) {
     remove_checkpoints(paths_);
   }
 }
 
 void Job::summarise(const SavedRun& saved) {
+  restore_table(session_.comm, paths_);
   summary_.devices = saved.devices();
   summary_.simulated_seconds = log_.sum("simulated_seconds");
   summary_.joules = log_.sum("joules");
-  summary_.output = paths_.result().string();
+  summary_.output = paths_.output().string();
 }
 
 ExitCode Job::end() const {

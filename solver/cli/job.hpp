@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "outputs/output_lock.hpp"
 #include "outputs/saved_run.hpp"
 #include "outputs/summary.hpp"
 #include "solver/cli/command.hpp"
@@ -60,12 +61,6 @@ class Job {
   void close();
   /// Adds the summary, the log and /restart to `result`, and publishes it.
   void publish_result(Document result, const OfferState& offer, bool keep_checkpoints);
-  /// A small file that describes the result, and is published with it.
-  struct Companion {
-    std::filesystem::path path;
-    std::string text;
-  };
-  std::optional<Companion> companion;
   /// Reports a saved run as it stands, with nothing more done.
   void summarise(const SavedRun& saved);
   /// Prints the summary, and the advice of a run that failed.

@@ -22,8 +22,12 @@ void on_first_rank(Session& session, void (*work)(Session&)) {
 
 ReadOptions read_options(const Session& session) {
   const bool evenly = session.settings.text(options::partition) == "rows";
-  return {.partition = evenly ? Partition::rows : Partition::work,
-          .largest_index = std::numeric_limits<PetscInt>::max()};
+  ReadOptions how{.partition = evenly ? Partition::rows : Partition::work,
+                  .largest_index = std::numeric_limits<PetscInt>::max()};
+  if (session.settings.has(options::symmetric)) {
+    how.symmetric = session.settings.flag(options::symmetric);
+  }
+  return how;
 }
 
 MatrixInput read_matrix_file(Session& session, const std::string& source, const ReadOptions& how) {
@@ -32,7 +36,7 @@ MatrixInput read_matrix_file(Session& session, const std::string& source, const 
   return input;
 }
 
-NamedMatrix read_named_matrix(Session& session) {
+NamedMatrix read_named_matrix(Session& session, bool needs_right_hand_sides) {
   const bool from_file = session.settings.has(options::matrix);
   if (from_file == session.settings.has(options::problem)) {
     throw InputError(
@@ -40,7 +44,8 @@ NamedMatrix read_named_matrix(Session& session) {
                     from_file ? "only one of " : ""));
   }
   const std::string source = session.settings.text(from_file ? options::matrix : options::problem);
-  const ReadOptions how = read_options(session);
+  ReadOptions how = read_options(session);
+  how.needs_right_hand_sides = needs_right_hand_sides;
   NamedMatrix named{from_file ? read_matrix_file(session, source, how)
                               : MatrixInput{generate_problem(session.comm, source, how)}};
   named.portrait = portrait_of(session.comm, named.matrix);

@@ -25,7 +25,7 @@ struct NamedMatrix : MatrixInput {
 };
 
 /// What -matrix or -problem names; exactly one of them must be given.
-NamedMatrix read_named_matrix(Session& session);
+NamedMatrix read_named_matrix(Session& session, bool needs_right_hand_sides = false);
 
 /// Renumbers a square matrix, its picture and the vectors that came with it.
 void reorder(MPI_Comm comm, const Reordering& order, NamedMatrix& input);

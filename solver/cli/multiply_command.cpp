@@ -64,8 +64,9 @@ Command multiply_command() {
   return {.name = "multiply",
           .usage = "-matrix FILE | -problem NAME:N [OPTIONS]",
           .summary = "compute y = A x, for a matrix of any shape",
-          .options = {options::matrix, options::problem, vector_option, options::output,
-                      options::json, options::io_mode, options::partition, options::timeline},
+          .options = {options::matrix, options::problem, options::symmetric, vector_option,
+                      options::output, options::json, options::io_mode, options::partition,
+                      options::timeline},
           .takes_device = true,
           .run = run};
 }

@@ -18,6 +18,10 @@ const Option matrix{
 const Option problem{.name = "-problem",
                      .help = "a built-in problem, such as poisson3d:64",
                      .placeholder = "NAME:N"};
+const Option symmetric{
+    .name = "-symmetric",
+    .kind = Kind::flag,
+    .help = "mirror a matrix that holds one triangle; false if it is triangular"};
 const Option partition{.name = "-partition",
                        .kind = Kind::choice,
                        .fallback = "work",
@@ -38,7 +42,7 @@ const Option reorder_limit{
 const Option json{.name = "-json", .kind = Kind::flag, .help = "print one JSON object"};
 const Option output{.name = "-output",
                     .fallback = "diasolve.h5",
-                    .help = "the result; the log and checkpoints go beside it",
+                    .help = "the result, as HDF5 or as .csv, .txt, .mtx or .npy",
                     .placeholder = "RUN.h5"};
 const Option io_mode{.name = "-io_mode",
                      .kind = Kind::choice,
@@ -97,7 +101,7 @@ void check_type(const Settings& settings, const Option& option,
 
 std::vector<Option> with_solver_and_job(std::vector<Option> first) {
   first.insert(first.end(),
-               {solver_type, preconditioner_type, relative_tolerance, absolute_tolerance,
+               {symmetric, solver_type, preconditioner_type, relative_tolerance, absolute_tolerance,
                 max_iterations, output, json, resume, checkpoint_every, checkpoint_seconds, io_mode,
                 partition, reorder, reorder_limit, timeline});
   return first;

@@ -12,6 +12,7 @@ namespace diasolve::options {
 
 extern const Option matrix;
 extern const Option problem;
+extern const Option symmetric;
 extern const Option partition;
 extern const Option reorder;
 extern const Option reorder_limit;

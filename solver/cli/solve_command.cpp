@@ -66,7 +66,7 @@ Vectors first_guesses(Session& session, const VectorBlock& stored, const System&
 }
 
 System read_system(Session& session, MatrixPortrait& portrait) {
-  NamedMatrix input = read_named_matrix(session);
+  NamedMatrix input = read_named_matrix(session, !session.settings.has(rhs_option));
   require_square(input.matrix, input.portrait.source, "`solve`");
   System system{.order = Reordering::asked_for(session, std::array{&std::as_const(input.matrix)})};
   reorder(session.comm, system.order, input);
@@ -76,7 +76,7 @@ System read_system(Session& session, MatrixPortrait& portrait) {
   portrait.symmetric = system.facts.symmetric;
 
   const Owned<Vec> model = new_output_vector(system.matrix);
-  const bool stored = !session.settings.has(rhs_option) && !input.right_hand_sides.empty();
+  const bool stored = !input.right_hand_sides.empty();
   system.b = stored ? as_vectors(input.right_hand_sides, model)
                     : read_vectors_like(session, rhs_option, model, system.order);
   system.x = first_guesses(session, input.guesses, system);
@@ -256,7 +256,7 @@ ExitCode run(Session& session) {
   if (resumed.from_result)
     summary.solve = already_solved(*resumed.state, shell, system, tolerances);
   if (summary.solve) {
-    session.console.notice(job.paths().result().string() + " already meets the tolerance");
+    session.console.notice(job.paths().output().string() + " already meets the tolerance");
     job.summarise(*resumed.state);
     return job.end();
   }

@@ -9,6 +9,7 @@ def market(body, form="coordinate real general"):
 
 PLAIN = market("2 2 3\n1 1 1.5\n2 1 -2\n1 2 1e3\n")
 DENSE = [[1.5, 1000], [-2, 0]]
+HALF = market("2 2 3\n1 1 2\n2 1 -1\n2 2 2\n")
 SYMMETRIC = "coordinate real symmetric"
 
 MATRIX_MARKET = {
@@ -31,8 +32,13 @@ MATRIX_MARKET = {
     "skew with a diagonal": Case(market("1 1 1\n1 1 3\n", "coordinate real skew-symmetric"), [3],
                                  warning="line 3"),
     "pattern": Case(market("2 2 1\n2 1\n", "coordinate pattern symmetric"), [[0, 1], [1, 0]]),
-    "one triangle": Case(market("2 2 3\n1 1 2\n2 1 -1\n2 2 2\n"), [[2, 0], [-1, 2]],
-                         warning="lower triangle"),
+    "one triangle": Case(HALF, ("lower triangle", "-symmetric false"), "undeclared"),
+    "one triangle, mirrored": Case(HALF, [[2, -1], [-1, 2]], "symmetric"),
+    "triangular": Case(HALF, [[2, 0], [-1, 2]]),
+    "one triangle and stored zeros": Case(
+        market("2 2\n1\n0\n3\n4\n", "array real general"), ("upper triangle",), "undeclared"),
+    "diagonal": Case(market("2 2 2\n1 1 2\n2 1 0\n"), [[2, 0], [0, 0]], "undeclared"),
+    "nothing to mirror": Case(PLAIN, DENSE, "symmetric"),
     "as vectors": Case(market("3 2 2\n3 1 5\n1 2 7\n"), [[0, 7], [0, 0], [5, 0]], "vectors", 3),
     "to given rows": Case(PLAIN, DENSE, length=2),
     "to other rows": Case(PLAIN, ("2 rows", "has 5"), length=5),

@@ -2,8 +2,9 @@
 //
 //   read_probe REQUESTS.txt    writes REQUESTS.txt.RANK, with a line of JSON for each request
 //
-// A request is a line "KIND LENGTH SOURCE". KIND is matrix, even (a matrix, split evenly by rows),
-// vectors or table; LENGTH is the rows that the result must have, or -1.
+// A request is a line "KIND LENGTH SOURCE". LENGTH is the rows that the result must have, or -1.
+// KIND is vectors, table, matrix (with -symmetric false), symmetric (with -symmetric), undeclared
+// (with neither), even (split evenly by rows) or alone (without its right-hand side).
 
 #include <fmt/core.h>
 
@@ -39,7 +40,9 @@ json answer(const std::string& kind, GlobalIndex length, const std::string& sour
     return {{"vectors", vectors}, {"warnings", warnings}};
   }
   ReadOptions options{.partition = kind == "even" ? Partition::rows : Partition::work,
-                      .largest_index = INT32_MAX};
+                      .largest_index = INT32_MAX,
+                      .needs_right_hand_sides = kind != "alone"};
+  if (kind != "undeclared") options.symmetric = kind == "symmetric";
   if (length >= 0) options.rows = even_share(length);
   const MatrixInput input = read_matrix(MPI_COMM_WORLD, source, options);
   const RowBlock& block = input.matrix;

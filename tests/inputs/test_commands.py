@@ -9,7 +9,7 @@ import pytest
 import cases_binary
 import cases_text
 import writers
-from harness import run, succeed
+from harness import run, save_matrix, succeed
 
 PAST_A_LIMIT = {
     "rows": cases_text.MATRIX_MARKET["two billion rows"],
@@ -49,9 +49,28 @@ def test_an_archive_is_solved_for_its_right_hand_side_and_the_result_is_a_guess(
     assert first.summary["iterations"] > 0 and again.summary["iterations"] == 0
 
 
-def test_each_warning_reaches_the_user_once(tmp_path):
-    (tmp_path / "half").write_bytes(cases_text.MATRIX_MARKET["one triangle"].bytes())
-    (tmp_path / "x.csv").write_text("x\n1,5\n2,5\n")
-    done = succeed(tmp_path, "multiply", "-matrix", "half", "-vector", "x.csv", ranks=3)
-    assert done.dataset("y").tolist() == [3, 3.5]
-    assert done.err.count("lower triangle") == 1 and done.err.count("two ways") == 1
+def test_one_triangle_is_refused_until_the_option_settles_it(tmp_path):
+    (tmp_path / "half").write_text(cases_text.HALF)
+    run(tmp_path, "inspect", "-matrix", "half").assert_failed(2, "-symmetric")
+    mirrored = succeed(tmp_path, "multiply", "-matrix", "half", "-symmetric")
+    assert mirrored.dataset("y").tolist() == [1, 1]
+    triangular = succeed(tmp_path, "solve", "-matrix", "half", "-symmetric", "false")
+    assert triangular.dataset("x") == pytest.approx([0.5, 0.75])
+
+
+def test_evolve_mirrors_a_half_mass_but_no_whole_stiffness_nor_b_and_c(tmp_path):
+    half, stiffness = np.array([[2, 0], [-1, 2]]), np.array([[3, 1], [-2, 4]])
+    (tmp_path / "half").write_text(cases_text.HALF)
+    save_matrix(tmp_path / "k.mtx", stiffness)
+    done = succeed(tmp_path, "evolve", "-stiffness", "k.mtx", "-mass", "half", "-symmetric",
+                   "-input_matrix", "half", "-output_matrix", "half", "-ts_type", "beuler",
+                   "-ts_dt", 1, "-ts_max_time", 1)
+    x = np.linalg.solve(np.array([[2, -1], [-1, 2]]) + stiffness, half @ np.ones(2))
+    assert done.dataset("y")[-1] == pytest.approx(half @ x)
+
+
+def test_a_stored_right_hand_side_must_fit_unless_another_is_given(tmp_path):
+    (tmp_path / "system").write_bytes(cases_binary.PETSC["misfit vector"].bytes())
+    run(tmp_path, "solve", "-matrix", "system").assert_failed(2, "-rhs")
+    done = succeed(tmp_path, "solve", "-matrix", "system", "-rhs", "ones")
+    assert done.dataset("x") == pytest.approx(np.linalg.solve(cases_binary.A, np.ones(3)))

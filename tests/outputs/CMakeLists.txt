@@ -6,5 +6,6 @@ target_link_options(write_faults PRIVATE -fno-sanitize=all)
 
 diasolve_python_test(resume)
 diasolve_python_test(damage)
+diasolve_python_test(result_files)
 diasolve_python_test(report)
 diasolve_python_test(evolve_resume)

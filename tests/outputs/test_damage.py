@@ -1,5 +1,6 @@
 """Runs cut off at any write, writes that fail, and checkpoints damaged on the disk."""
 
+import itertools
 import os
 import resource
 
@@ -15,13 +16,19 @@ SHORT = ["solve", "-problem", "poisson2d:5x4"]
 SOLVE = ["solve", "-problem", "poisson2d:12"]
 
 
+def without_partial_bytes(folder):
+    return {name: name.endswith(".partial") or data for name, data in contents(folder).items()}
+
+
 def test_the_folder_after_every_write_resumes_to_the_same_bits(tmp_path):
     whole, states = every_state(tmp_path, *SHORT, "-checkpoint_every", 2)
     x = whole.dataset("x")
     assert relative_residual(poisson(5, 4), x) <= 1e-8
     residuals = whole.dataset("log/residual")
     starts = set()
-    for state in states:
+    # A run never reads a partial file, so the first and the last form of each stand for the rest.
+    alike = [list(group) for _, group in itertools.groupby(states, without_partial_bytes)]
+    for state in sorted({group[end] for group in alike for end in (0, -1)}):
         for path in state.glob("*.h5"):
             stored = read_whole(path)
             reached = residuals[stored["log/iteration"][-1]]

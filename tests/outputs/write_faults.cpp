@@ -1,9 +1,10 @@
 // Preloaded into the program. Counts each call that changes the folder $FAULT_FOLDER, and either
 // copies the folder to $FAULT_COPIES/N after call N, or fails call $FAULT_AT. $FAULT_LASTS makes
-// every later write fail too, as on a full disk.
+// every later write fail too, as on a full disk. $FAULT_LOCKS is an errno for every file lock.
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -94,6 +95,13 @@ int fallocate(int file, int mode, off_t at, off_t length) {
 }
 
 int fsync(int file) { return intercept<int>("fsync", is_watched(file), true, file); }
+
+int flock(int file, int operation) noexcept {
+  const char* error = std::getenv("FAULT_LOCKS");
+  if (error == nullptr) return intercept<int>("flock", false, false, file, operation);
+  errno = std::atoi(error);
+  return -1;
+}
 
 // Replacing a name, or removing one, takes no new space.
 int rename(const char* from, const char* to) noexcept {
