@@ -7,7 +7,6 @@
 #include <map>
 
 #include "devices/device_list.hpp"
-#include "support/errors.hpp"
 #include "tests/devices/checks.hpp"
 #include "tests/devices/shapes.hpp"
 
@@ -125,16 +124,6 @@ class Conformance : public testing::TestWithParam<Case> {
     return GetParam().device->prepare(matrix.view(), request);
   }
 
-  /// Null where a simulated device declines a kernel that was forced on it.
-  static std::unique_ptr<Kernel> prepare_if_it_fits(const Csr& matrix) {
-    try {
-      return prepare(matrix, Simulation::full);
-    } catch (const InputError&) {
-      if (!simulated() || GetParam().request.kernel == "auto") throw;
-      return nullptr;
-    }
-  }
-
   static void check_plan(const Csr& matrix, const Plan& packed) {
     const Case& tested = GetParam();
     EXPECT_EQ(tested.device->plan(matrix.view(), tested.request).kernel, packed.kernel);
@@ -179,16 +168,12 @@ class Conformance : public testing::TestWithParam<Case> {
 };
 
 TEST_P(Conformance, MultipliesEveryAwkwardShape) {
-  int taken = 0;
   for (const Shape& shape : awkward_shapes()) {
     if (shape.host_only && simulated()) continue;
     SCOPED_TRACE(shape.name);
-    if (const auto kernel = prepare_if_it_fits(shape.matrix)) {
-      check_kernel(shape.matrix, *kernel);
-      ++taken;
-    }
+    // Every shape fits every device many times over, so a refusal is a failure.
+    check_kernel(shape.matrix, *prepare(shape.matrix, Simulation::full));
   }
-  EXPECT_GE(taken, 10) << "the kernel refuses nearly everything";
 }
 
 /// Some diagonals, with gaps, and some stray entries, with one of the kinds of values.
@@ -222,13 +207,7 @@ TEST(Properties, AnyKernelMultipliesAndSweepsAnyMatrix) {
     EXPECT_TRUE(rc::check(device->info().name, [&] {
       const Case tested = *rc::gen::elementOf(own);
       const Csr matrix = arbitrary_matrix(device->info().simulated ? 100 : 2500);
-      std::unique_ptr<Kernel> kernel;
-      try {
-        kernel = device->prepare(matrix.view(), tested.request);
-      } catch (const InputError&) {
-        RC_ASSERT(device->info().simulated && tested.request.kernel != "auto");
-        RC_DISCARD("the forced kernel does not fit");
-      }
+      const auto kernel = device->prepare(matrix.view(), tested.request);
       const std::vector<double> x = test_vector(matrix.columns);
       const std::vector<double> y = guarded_multiply(*kernel, matrix.rows, x);
       RC_ASSERT(check_product(matrix.view(), x, y, tested.roundoff) == std::string());

@@ -1,6 +1,5 @@
-"""Real mpirun runs on generated problems, against stored counts.
-
-DIASOLVE_UPDATE_COUNTS=1 rewrites them, after a change that moves them on purpose.
+"""Real mpirun runs on generated problems, against SciPy, the machines' descriptions, and stored
+counts. DIASOLVE_UPDATE_COUNTS=1 rewrites the last, after a change that moves them on purpose.
 """
 
 import json
@@ -9,66 +8,38 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import scipy.sparse as sp
 
-from harness import poisson, relative_residual, succeed
+from harness import relative_residual, succeed
+from references import cycle_bounds, preconditioner, problem_matrix, scipy_iterations
 
 COUNTS = Path(__file__).with_name("counts.json")
 RUNS = json.loads(COUNTS.read_text())
 
 
-def known_matrix(problem):
-    """SciPy's own build of a constant stencil."""
-    name, side = problem.split(":")
-    side = int(side)
-    if name == "poisson27":
-        line = sp.diags([1.0, 1, 1], [-1, 0, 1], shape=(side, side))
-        return 27 * sp.eye(side**3) - sp.kron(line, sp.kron(line, line))
-    return poisson(*[side] * int(name[-2])) if name.startswith("poisson") else None
+@pytest.mark.parametrize("stored", RUNS, ids=lambda run: f"{run['problem']} {run['options']}")
+def test_counts_agree_with_their_references_and_are_as_stored(tmp_path, stored):
+    done = succeed(tmp_path, "solve", "-problem", stored["problem"], "-ksp_type", stored["ksp"],
+                   "-pc_type", stored["pc"], *stored["options"].split(), ranks=stored["ranks"])
+    matrix = problem_matrix(stored["problem"])
+    assert relative_residual(matrix, done.dataset("x")) <= 1e-8
 
+    devices, iterations = done.summary["devices"], done.summary["iterations"]
+    ends = np.cumsum([0, *(device["rows"] for device in devices)])
+    blocks = [matrix[first:last, first:last] for first, last in zip(ends, ends[1:])]
+    cycles = []
+    for device, block in zip(devices, blocks):
+        if device["device"] != "host":
+            cycles.append(device["cycles"] / device["multiplies"])
+            least, most = cycle_bounds(device["device"], block)
+            assert least <= cycles[-1] <= most
+    # In float32, each correction in double costs a few iterations.
+    expected = scipy_iterations(matrix, stored["ksp"], preconditioner(stored["pc"], blocks))
+    assert expected - 1 <= iterations <= (1.5 * expected if cycles else expected + 1)
 
-def probed_matrix(folder, problem, rows):
-    """A small generated matrix, column by column, from multiplies on one rank of the host."""
-    np.save(folder / "identity.npy", np.eye(rows))
-    return (
-        succeed(
-            folder,
-            "multiply",
-            "-problem",
-            problem,
-            "-vector",
-            "identity.npy",
-            "-dia_kernel",
-            "csr_merge",
-        )
-        .dataset("y")
-        .T
-    )
-
-
-@pytest.mark.parametrize(
-    "stored", RUNS, ids=lambda run: f"{run['problem']} {run['options']}".strip()
-)
-def test_counts_are_as_stored(tmp_path, stored):
-    done = succeed(
-        tmp_path,
-        "solve",
-        "-problem",
-        stored["problem"],
-        *stored["options"].split(),
-        ranks=stored["ranks"],
-    )
-    x = done.dataset("x")
-    matrix = known_matrix(stored["problem"])
-    if matrix is None:
-        matrix = probed_matrix(tmp_path, stored["problem"], x.size)
-    assert relative_residual(matrix, x) <= 1e-8
-
-    iterations = done.summary["iterations"]
-    cycles = [device.get("cycles", 0) / device["multiplies"] for device in done.summary["devices"]]
     if os.environ.get("DIASOLVE_UPDATE_COUNTS"):
         stored.update(iterations=iterations, cycles_a_multiply=[round(count) for count in cycles])
         COUNTS.write_text("[\n" + ",\n".join("  " + json.dumps(run) for run in RUNS) + "\n]\n")
     # The order of a sum differs between instruction sets; a simulated cycle count does not.
     assert abs(iterations - stored["iterations"]) <= max(1, 0.03 * stored["iterations"])
-    assert cycles == stored["cycles_a_multiply"]
+    if "-dia_device" in stored["options"]:
+        assert cycles == stored["cycles_a_multiply"]
