@@ -8,11 +8,12 @@ import pytest
 
 from harness import BIN, MPIEXEC, ROOT, run
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/solving.md", "docs/time-domain.md", "docs/files.md"])
+# .ci/readme runs the README's, before any of the tests' packages is installed.
+@pytest.mark.parametrize("page", ["docs/solving.md", "docs/time-domain.md", "docs/files.md",
+                                  "docs/devices/simulation.md"])
 def test_the_commands_on_a_page_run_in_order(tmp_path, page):
     blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
     commands = [line for block in blocks for line in block.splitlines() if "diasolve " in line]
@@ -44,4 +45,4 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
         for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose):
             linked = page.parent / target if target else page
             assert linked.exists() and (not anchor or anchor in anchors(linked)), (page, target)
-    assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
+    assert all(f"({page.relative_to(ROOT)})" in PAGES[0].read_text() for page in PAGES[1:])
