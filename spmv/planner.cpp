@@ -76,26 +76,4 @@ std::string refusal_by_size(std::int64_t bytes, std::int64_t capacity) {
                      readable_bytes(capacity));
 }
 
-FormatPlan plan_formats(const CsrView& matrix, const std::string& requested,
-                        const FormatRules& rules) {
-  const Structure structure = analyse(matrix);
-  std::vector<Layout> layouts;
-  std::vector<Bid> bids;
-  for (const Format format : rules.formats) {
-    const Layout& layout = layouts.emplace_back(
-        cut(matrix, structure, {format, rules.block_height, rules.least_fill}));
-    const std::int64_t bytes = layout.bytes(rules.value_bytes);
-    bids.push_back({.candidate = {.kernel = std::string(name_of(format)),
-                                  .bytes = bytes,
-                                  .padding = layout.padding,
-                                  .refusal = refusal_by_size(bytes, rules.capacity)},
-                    .cost = rules.cost ? rules.cost(layout) : static_cast<double>(bytes)});
-  }
-  FormatPlan result{.plan = choose_kernel(bids, requested, rules.measure)};
-  for (Layout& layout : layouts) {
-    if (name_of(layout.cutting.format) == result.plan.kernel) result.layout = std::move(layout);
-  }
-  return result;
-}
-
 }  // namespace diasolve

@@ -1,13 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <limits>
 #include <span>
 #include <string>
-#include <vector>
 
-#include "spmv/layout.hpp"
 #include "support/plan.hpp"
 
 namespace diasolve {
@@ -26,25 +22,5 @@ Plan choose_kernel(std::span<const Bid> bids, const std::string& requested,
 
 /// A Candidate's refusal if `bytes` exceeds `capacity`, else empty.
 std::string refusal_by_size(std::int64_t bytes, std::int64_t capacity);
-
-/// What a device that stores plain layouts tells the planner about itself.
-struct FormatRules {
-  std::span<const Format> formats = all_formats();
-  Index block_height = 32;
-  double least_fill = 0;  // as in Cutting; above zero it bounds every format's size
-  int value_bytes = sizeof(double);
-  std::int64_t capacity = std::numeric_limits<std::int64_t>::max();  // bytes for the matrix
-  std::function<double(const Layout&)> cost;                         // its bytes, if empty
-  std::string measure = "storage";
-};
-
-struct FormatPlan {
-  Plan plan;
-  Layout layout;  // of the chosen kernel
-};
-
-/// Counts each of the rules' formats and chooses, as choose_kernel does.
-FormatPlan plan_formats(const CsrView& matrix, const std::string& requested,
-                        const FormatRules& rules);
 
 }  // namespace diasolve

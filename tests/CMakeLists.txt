@@ -11,14 +11,15 @@ function(diasolve_has_test_modules result candidate)
 endfunction()
 find_program(DIASOLVE_PYTHON python3 VALIDATOR diasolve_has_test_modules REQUIRED)
 
-# Lets Open MPI run as root and on few cores, and start quickly. Other MPIs ignore these.
+# Lets Open MPI run as root and on few cores, and start quickly. hwloc's plugins look for graphics
+# cards, which is a third of a launch. Other MPIs ignore these.
 set(DIASOLVE_TEST_ENVIRONMENT
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
   OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_ess_singleton_isolated=1
   OMPI_MCA_odls_base_sigkill_timeout=0
-  OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive
+  HWLOC_PLUGINS_PATH=/nonexistent OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive
   RC_PARAMS=seed=1 PYTHONDONTWRITEBYTECODE=1
   DIASOLVE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} DIASOLVE_MPIEXEC=${MPIEXEC_EXECUTABLE})
 
@@ -80,3 +81,4 @@ add_subdirectory(docs)
 add_subdirectory(regression)
 add_subdirectory(solver/plugin)
 add_subdirectory(benchmarks)
+add_subdirectory(studies)

@@ -3,14 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <utility>
 
 #include "devices/asap3/assembler.hpp"
 #include "devices/asap3/listings.hpp"
 #include "devices/asap3/stretches.hpp"
-#include "spmv/planner.hpp"
 
 namespace diasolve::asap3 {
 namespace {
@@ -27,15 +25,15 @@ double instructions_for(const Layout& layout) {
          instructions_per_stretch * stretches;
 }
 
-Layout choose_layout(const CsrView& matrix, const Window& window, const Machine& machine) {
-  static constexpr std::array formats{Format::dia, Format::brcsd, Format::brcsd2};
-  const FormatRules rules{.formats = formats,
-                          .block_height = window.tile_rows,
-                          .least_fill = double{instructions_per_value} /
-                                        (instructions_per_value + instructions_per_stretch),
-                          .value_bytes = machine.word_bytes(),
-                          .cost = instructions_for};
-  return plan_formats(matrix, "auto", rules).layout;
+Layout choose_layout(const CsrView& matrix, const Window& window) {
+  constexpr double least_fill =
+      double{instructions_per_value} / (instructions_per_value + instructions_per_stretch);
+  const Structure structure = analyse(matrix);
+  std::vector<Layout> layouts;
+  for (const Format format : {Format::dia, Format::brcsd, Format::brcsd2}) {
+    layouts.push_back(cut(matrix, structure, {format, window.tile_rows, least_fill}));
+  }
+  return std::move(*std::ranges::min_element(layouts, {}, instructions_for));
 }
 
 /// The stretches of one band in one tile of rows.
@@ -150,7 +148,7 @@ class DiagonalMapping final : public Mapping {
   DiagonalMapping(const CsrView& matrix, const Variants& variants, const Machine& machine)
       : machine_(machine),
         window_(choose_window(matrix, variants, machine)),
-        layout_(choose_layout(matrix, window_, machine)),
+        layout_(choose_layout(matrix, window_)),
         lanes_(std::min(variants.diagonal_lanes, divide_up(matrix.rows, window_.tile_rows))) {
     if (is_far()) lanes_ = std::min(lanes_, machine.memories * window_.lanes_per_memory);
   }

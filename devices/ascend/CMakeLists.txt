@@ -1,1 +1,1 @@
-diasolve_library(ascend SOURCES ascend910.cpp dense_programs.cpp USES diasolve_tensor_kernels)
+diasolve_library(ascend SOURCES ascend910.cpp USES diasolve_tensor_kernels)

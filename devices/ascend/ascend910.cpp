@@ -122,7 +122,7 @@ class Ascend910 final : public tensor::TensorDevice {
     machine.vector.multiple_bytes = 2;  // a mask ends the last repeat at any element
     machine.vector.most_bytes = std::int64_t{figures.repeat} * figures.repeats;
     machine.vector.reduce_group_bytes = figures.repeat;
-    machine.matrix_tile_cycles = figures.cube_time;
+    machine.matrix_product_cycles = figures.cube_time / (16 * 16 * 16);
     return result;
   }
 };

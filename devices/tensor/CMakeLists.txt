@@ -1,8 +1,8 @@
 diasolve_library(tensor
   SOURCES language/task.cpp language/tensor.cpp
           passes/access_history.cpp passes/buffers.cpp passes/lower.cpp passes/synchronise.cpp
-          simulator/arithmetic.cpp simulator/core.cpp simulator/execute.cpp simulator/rules.cpp
-          simulator/simulator.cpp simulator/timing.cpp simulator/trace.cpp
+          simulator/core.cpp simulator/execute.cpp simulator/rules.cpp simulator/simulator.cpp
+          simulator/timing.cpp
   USES diasolve_support)
 
 diasolve_library(tensor_kernels

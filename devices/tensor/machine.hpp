@@ -96,7 +96,7 @@ struct Machine {
     int event_ids = 0;  // flags for each ordered pair of pipes
   } control;
 
-  double matrix_tile_cycles = 0;  // one 16x16x16 product
+  double matrix_product_cycles = 0;  // one multiply-add of the matrix unit
 
   int cores() const { return clusters * cores_per_cluster; }
 

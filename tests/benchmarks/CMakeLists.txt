@@ -1,8 +1,11 @@
-# Benchmarks are built with the tests and run by hand: see docs/performance.md.
+# Benchmarks are built with the tests and run by figures.py: see docs/performance.md.
 
-add_executable(multiply_benchmark multiply_benchmark.cpp mkl_peers.cpp petsc_peers.cpp)
+add_library(petsc_peers OBJECT petsc_peers.cpp)
+target_link_libraries(petsc_peers PUBLIC diasolve_settings PkgConfig::PETSc MPI::MPI_C)
+
+add_executable(multiply_benchmark multiply_benchmark.cpp mkl_peers.cpp)
 target_link_libraries(multiply_benchmark PRIVATE
-  diasolve_device_checks diasolve_devices diasolve_inputs PkgConfig::PETSc)
+  petsc_peers diasolve_device_checks diasolve_devices diasolve_inputs)
 
 set(DIASOLVE_MKL_ROOT "$ENV{MKLROOT}" CACHE PATH "Intel MKL, for the multiply benchmark only")
 if(DIASOLVE_MKL_ROOT)
@@ -15,23 +18,26 @@ if(DIASOLVE_MKL_ROOT)
   set_target_properties(multiply_benchmark PROPERTIES ENABLE_EXPORTS ON)
 endif()
 
-add_executable(asap3_benchmark asap3_benchmark.cpp petsc_peers.cpp)
-target_link_libraries(asap3_benchmark PRIVATE
-  diasolve_asap3 diasolve_device_checks diasolve_inputs PkgConfig::PETSc)
+# diasolve_driver(NAME LIBRARY...): a program whose timed work is all inside its libraries, so that
+# optimising it would only cost build time.
+function(diasolve_driver name)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE diasolve_settings ${ARGN})
+  target_compile_options(${name} PRIVATE -O0)
+endfunction()
 
-add_executable(replay_benchmark replay_benchmark.cpp petsc_peers.cpp)
-target_link_libraries(replay_benchmark PRIVATE
-  diasolve_device_checks diasolve_devices diasolve_inputs PkgConfig::PETSc)
+diasolve_driver(replay_benchmark petsc_peers diasolve_device_checks diasolve_devices diasolve_inputs)
+diasolve_driver(read_benchmark diasolve_inputs)
+diasolve_driver(solver_benchmark diasolve::diasolve diasolve_inputs)
+diasolve_driver(stock_stepping diasolve_inputs PkgConfig::PETSc)
 
-add_executable(accelerator_studies accelerator_studies.cpp)
-target_link_libraries(accelerator_studies PRIVATE
-  diasolve_device_checks diasolve_devices diasolve_inputs)
+# hypre's own interface must be that of the library that PETSc links.
+find_path(HYPRE_INCLUDE_DIR HYPRE_struct_ls.h HINTS ${PETSc_INCLUDE_DIRS} PATH_SUFFIXES hypre)
+find_library(HYPRE_LIBRARY HYPRE HINTS ${PETSc_STATIC_LIBRARY_DIRS})
+if(HYPRE_INCLUDE_DIR AND HYPRE_LIBRARY AND HYPRE IN_LIST PETSc_STATIC_LIBRARIES)
+  diasolve_driver(peers_benchmark PkgConfig::PETSc MPI::MPI_C ${HYPRE_LIBRARY})
+  target_compile_options(peers_benchmark PRIVATE -O1)
+  target_include_directories(peers_benchmark SYSTEM PRIVATE ${HYPRE_INCLUDE_DIR})
+endif()
 
-add_executable(read_benchmark read_benchmark.cpp)
-target_link_libraries(read_benchmark PRIVATE diasolve_inputs)
-
-add_executable(solver_benchmark solver_benchmark.cpp)
-target_link_libraries(solver_benchmark PRIVATE diasolve_cli)
-
-add_executable(evolve_benchmark evolve_benchmark.cpp)
-target_link_libraries(evolve_benchmark PRIVATE diasolve_cli)
+diasolve_python_test(benchmarks)

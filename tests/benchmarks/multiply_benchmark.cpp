@@ -20,6 +20,7 @@ constexpr const char* usage = R"(usage: multiply_benchmark [SET | NAME:N | FILE]
   The sets are constant, varying, banded and general, which are the default, and sizes.
   banded and general need DIASOLVE_TEST_DATA.
   -turns N, -dia_kernel NAME, -dia_threads N, -dia_tune, -dia_instruction_set NAME
+  -json             one line for each matrix, for figures.py
   -alone            leave out the peers
   -mkl_as_shipped   let MKL choose its code by the processor's maker
 )";
@@ -40,6 +41,7 @@ struct Setup {
   KernelRequest request;
   int turns = 7;
   bool alone = false;
+  bool json = false;
   double triad = 0;  // bytes a second
 };
 
@@ -131,6 +133,12 @@ Result measure(const std::string& source, const Setup& setup) {
 
   const Plan& plan = kernel->plan();
   const auto bytes = static_cast<double>(plan.bytes);
+  if (setup.json) {
+    fmt::print(R"({{"over_best": {}, "over_aij": {}, "planning": {}, "bytes": {}, "mkl": {}}}{})",
+               result.over_best, result.over_aij, result.planning, bytes / matrix.view().nonzeros(),
+               entrants.back().name.starts_with("mkl"), '\n');
+    return result;
+  }
   const double traffic = bytes + static_cast<double>(sizeof(double) * (x.size() + y.size()));
   print_times(source, entrants, matrix.view().nonzeros());
   fmt::print("{:>9.2f}x{:>6.0f}%{:>9.1f}{:>7.2f}  {}: {}\n", result.over_best,
@@ -155,7 +163,7 @@ void run(const Set& set, const Setup& setup) {
     over_aij.push_back(result.over_aij);
     planning = std::max(planning, result.planning);
   }
-  if (set.sources.size() == 1 || setup.alone) return;
+  if (set.sources.size() == 1 || setup.alone || setup.json) return;
   const double mean = geometric_mean(over_best);
   const double least = *std::min_element(over_best.begin(), over_best.end());
   fmt::print("{}: {:.2f}x the best peer{}, least {:.2f}x{}; {:.2f}x AIJ; planning {:.1f}{}\n\n",
@@ -181,6 +189,8 @@ Setup parse(const std::vector<std::string>& words) {
       setup.names.push_back(word);
     } else if (word == "-alone") {
       setup.alone = true;
+    } else if (word == "-json") {
+      setup.json = true;
     } else if (word == "-mkl_as_shipped") {
       keep_mkl_vendor_test();
     } else if (word == "-dia_tune") {
@@ -210,8 +220,10 @@ int main(int argc, char** argv) {
   int status = EXIT_SUCCESS;
   try {
     Setup setup = parse({argv + 1, argv + argc});
-    setup.triad = triad_bandwidth();
-    print_heading(setup);
+    if (!setup.json) {
+      setup.triad = triad_bandwidth();
+      print_heading(setup);
+    }
     for (const std::string& name : setup.names) run(set_named(name), setup);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -1,70 +1,65 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <petscksp.h>
 
-#include <functional>
-#include <map>
 #include <string>
 #include <vector>
 
-#include "inputs/problems.hpp"
-#include "outputs/document.hpp"
-#include "solver/cli/assembly.hpp"
-#include "solver/krylov/method.hpp"
-#include "solver/petsc/shell.hpp"
-#include "support/agreement.hpp"
+#include "inputs/row_block.hpp"
 
-// What the benchmarks that run whole solvers share.
+// What the programs that time whole solvers share. They use PETSc as any program would, and print
+// one line of JSON for figures.py.
 
 namespace diasolve {
 
-template <class... Values>
-void say(fmt::format_string<Values...> format, Values&&... values) {
-  if (rank_in(PETSC_COMM_WORLD) == 0) fmt::print(format, std::forward<Values>(values)...);
-  std::fflush(stdout);
+inline void check(PetscErrorCode code) { PetscCallAbort(PETSC_COMM_WORLD, code); }
+
+inline std::string text_option(const char* name) {
+  char text[PETSC_MAX_PATH_LEN] = "";
+  check(PetscOptionsGetString(nullptr, nullptr, name, text, sizeof text, nullptr));
+  return text;
 }
 
-inline Owned<Mat> problem_matrix(const std::string& problem) {
-  return assemble(PETSC_COMM_WORLD, generate_problem(PETSC_COMM_WORLD, problem, {}), true);
+/// Of the slowest rank.
+template <class Work>
+double seconds_on_all_ranks(const Work& work) {
+  MPI_Barrier(PETSC_COMM_WORLD);
+  const double start = MPI_Wtime();
+  work();
+  MPI_Barrier(PETSC_COMM_WORLD);
+  return MPI_Wtime() - start;
 }
 
-/// On the device that the -dia_* options name.
-inline Owned<Mat> shell_around(Mat matrix) {
-  return create_shell(matrix,
-                      choose_device(rank_in(comm_of(matrix)), read_settings(all_device_options())));
+inline Mat aij_of(const RowBlock& block) {
+  const std::vector<PetscInt> starts(block.row_starts.begin(), block.row_starts.end());
+  const std::vector<PetscInt> columns(block.column_indices.begin(), block.column_indices.end());
+  const PetscInt rows = block.rows.size();
+  Mat matrix = nullptr;
+  check(MatCreate(PETSC_COMM_WORLD, &matrix));
+  check(MatSetSizes(matrix, rows, rows, PETSC_DETERMINE, PETSC_DETERMINE));
+  check(MatSetType(matrix, MATAIJ));
+  check(MatSeqAIJSetPreallocationCSR(matrix, starts.data(), columns.data(), block.values.data()));
+  check(MatMPIAIJSetPreallocationCSR(matrix, starts.data(), columns.data(), block.values.data()));
+  return matrix;
 }
 
-inline Owned<Vec> ones_for(Mat matrix) {
-  Owned<Vec> ones = new_output_vector(matrix);
-  check(VecSet(ones, 1));
-  return ones;
+inline Vec vector_for(Mat matrix, double value = 0) {
+  Vec vector = nullptr;
+  check(MatCreateVecs(matrix, &vector, nullptr));
+  check(VecSet(vector, value));
+  return vector;
 }
 
-/// The words after a part's name, up to the first option.
-using Words = std::vector<std::string>;
+inline double norm_of(Vec vector) {
+  double norm = 0;
+  check(VecNorm(vector, NORM_2, &norm));
+  return norm;
+}
 
-/// Runs the part that the first argument names.
-inline int run_benchmark(int argc, char** argv,
-                         const std::map<std::string, std::function<void(Words)>>& parts) {
-  if (argc < 2 || !parts.contains(argv[1])) {
-    fmt::print(stderr, "usage: {} PART [PROBLEM...]; the parts are:", argv[0]);
-    for (const auto& [name, part] : parts) fmt::print(stderr, " {}", name);
-    fmt::print(stderr, "\n");
-    return 2;
-  }
-  Words words;
-  for (int i = 2; i < argc && argv[i][0] != '-'; ++i) words.emplace_back(argv[i]);
-  try {
-    start_hdf5();
-    check(PetscInitialize(&argc, &argv, nullptr, nullptr));
-    register_methods();
-    parts.at(argv[1])(words);
-    check(PetscFinalize());
-    return 0;
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "{}\n", error.what());
-    return 1;
-  }
+/// |a - b|. Spoils a.
+inline double distance(Vec a, Vec b) {
+  check(VecAXPY(a, -1, b));
+  return norm_of(a);
 }
 
 }  // namespace diasolve

@@ -40,6 +40,15 @@ def run(program: str, way: str, options: argparse.Namespace) -> tuple[float, flo
     return seconds_in(log, "KSPSolve"), packing, int(iterations), float(norm)
 
 
+def race(program: str, options: argparse.Namespace) -> dict[str, tuple[float, float, int, float]]:
+    results = {way: run(program, way, options) for way in WAYS}
+    stock_norm = results["stock"][3]
+    for way, (_, _, _, norm) in results.items():
+        if abs(norm / stock_norm - 1) > 1e-6:
+            sys.exit(f"{program} with {way} gave a norm of {norm}, not {stock_norm}")
+    return results
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("programs", nargs="*", default=PROGRAMS, metavar="PROGRAM")
@@ -52,11 +61,9 @@ def main() -> int:
     met = True
     print(f"{'program':12}{'flags':8}{'iterations':>11}{'KSPSolve':>10}{'packing':>9}{'gain':>7}")
     for program in options.programs:
-        results = {way: run(program, way, options) for way in WAYS}
-        stock_seconds, _, _, stock_norm = results["stock"]
-        for way, (seconds, packing, iterations, norm) in results.items():
-            if abs(norm / stock_norm - 1) > 1e-6:
-                sys.exit(f"{program} with {way} gave a norm of {norm}, not {stock_norm}")
+        results = race(program, options)
+        stock_seconds = results["stock"][0]
+        for way, (seconds, packing, iterations, _) in results.items():
             print(f"{program:12}{way:8}{iterations:11}{seconds:8.2f} s{packing:7.2f} s"
                   f"{stock_seconds / seconds:7.2f}", flush=True)
         met = met and stock_seconds / results["diacg"][0] >= TARGET

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <limits>
 #include <map>
 
 #include "spmv/layout.hpp"
@@ -171,12 +172,23 @@ TEST(MergePath, SearchFindsEachPointOfAStepwiseMerge) {
   EXPECT_EQ(merge_path_start(matrix.view(), 2, 3), path[8]);
 }
 
+/// Bids each published format's bytes for the paper's second example.
+Plan plan_by_size(const std::string& kernel, std::int64_t capacity) {
+  const Csr matrix = paper_b();
+  std::vector<Bid> bids;
+  for (const Format format : all_formats()) {
+    const std::int64_t bytes = cut(matrix.view(), analyse(matrix.view()), {format, 2}).bytes(8);
+    bids.push_back({{std::string(name_of(format)), bytes, 0, refusal_by_size(bytes, capacity)},
+                    static_cast<double>(bytes)});
+  }
+  return choose_kernel(bids, kernel, "storage");
+}
+
 TEST(Planner, ChoosesTheSmallestFormat) {
-  const FormatPlan planned = plan_formats(paper_b().view(), "auto", {.block_height = 2});
-  EXPECT_EQ(planned.plan.kernel, "brcsd2");
-  EXPECT_EQ(planned.layout.cutting.format, Format::brcsd2);
-  EXPECT_EQ(planned.plan.bytes, 14 * 8 + (5 + 2 * 2) * 4);
-  EXPECT_EQ(planned.plan.candidates.size(), 5U);
+  const Plan plan = plan_by_size("auto", 1000);
+  EXPECT_EQ(plan.kernel, "brcsd2");
+  EXPECT_EQ(plan.bytes, 14 * 8 + (5 + 2 * 2) * 4);
+  EXPECT_EQ(plan.candidates.size(), 5U);
 }
 
 TEST(Planner, GivesItsMarginOverTheNextKernel) {
@@ -192,7 +204,7 @@ TEST(Planner, GivesItsMarginOverTheNextKernel) {
 
 std::string refusal(const std::string& kernel, std::int64_t capacity) {
   try {
-    plan_formats(paper_b().view(), kernel, {.block_height = 2, .capacity = capacity});
+    plan_by_size(kernel, capacity);
   } catch (const InputError& error) {
     return error.what();
   }

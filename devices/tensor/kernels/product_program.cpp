@@ -178,8 +178,7 @@ Tensor ProductProgram::row_product(Task& task, const Tile& tile, Index row) cons
     }
     task.gather(factors.range(0, count), reach, positions.range(0, count));
   }
-  if (!scalar)
-    return task.reduce(Function::add, task.make(Function::multiply, entries, factors), 0, true);
+  if (!scalar) return task.sum(task.make(Function::multiply, entries, factors));
   const Tensor sum = task.allocate(Type::float32, {1});
   task.set(sum, task.dot(entries.range(0, count), factors.range(0, count)));
   return sum;

@@ -7,7 +7,6 @@
 #include <limits>
 
 #include "devices/tensor/kernels/product_program.hpp"
-#include "devices/tensor/simulator/trace.hpp"
 #include "spmv/planner.hpp"
 #include "support/errors.hpp"
 
@@ -17,18 +16,18 @@ namespace {
 struct KernelKind {
   const char* name;
   Format format;
-  Algorithm algorithm;
+  Algorithm algorithm = Algorithm::tiled;
 };
 
-constexpr std::array kernel_kinds{
-    KernelKind{"dia", Format::dia, Algorithm::tiled},
-    KernelKind{"brcsd", Format::brcsd, Algorithm::tiled},
-    KernelKind{"brcsd2", Format::brcsd2, Algorithm::tiled},
-    KernelKind{"hdi", Format::hdi, Algorithm::tiled},
-    KernelKind{"crsd", Format::crsd, Algorithm::tiled},
-    KernelKind{"dia_rows", Format::dia, Algorithm::row_scalar},
-    KernelKind{"brcsd_rows", Format::brcsd, Algorithm::row_copied},
-    KernelKind{"brcsd2_rows", Format::brcsd2, Algorithm::row_indexed},
+constexpr KernelKind kernel_kinds[] = {
+    {"dia", Format::dia},
+    {"brcsd", Format::brcsd},
+    {"brcsd2", Format::brcsd2},
+    {"hdi", Format::hdi},
+    {"crsd", Format::crsd},
+    {"dia_rows", Format::dia, Algorithm::row_scalar},
+    {"brcsd_rows", Format::brcsd, Algorithm::row_copied},
+    {"brcsd2_rows", Format::brcsd2, Algorithm::row_indexed},
 };
 
 constexpr Index hdi_height = 32;
@@ -42,11 +41,12 @@ std::string describe_storage(const PackedMatrix& packed, const Layout& layout, i
 
 class TensorKernel final : public SimulatedKernel {
  public:
-  TensorKernel(const CsrView& matrix, FormatPlan chosen, const TensorDevice::Hardware& hardware,
-               const ProgramOptions& options, Simulation simulation)
-      : SimulatedKernel(std::move(chosen.plan), simulation, hardware.link),
+  TensorKernel(const CsrView& matrix, Plan plan, Layout layout,
+               const TensorDevice::Hardware& hardware, const ProgramOptions& options,
+               Simulation simulation)
+      : SimulatedKernel(std::move(plan), simulation, hardware.link),
         machine_(hardware.machine),
-        layout_(std::move(chosen.layout)),
+        layout_(std::move(layout)),
         options_(options) {
     refresh(matrix);
   }
@@ -115,10 +115,10 @@ class TensorDevice::Planner {
     choose();
   }
 
-  const Plan& plan() const { return chosen_.plan; }
+  const Plan& plan() const { return plan_; }
 
   std::unique_ptr<Kernel> build() {
-    return std::make_unique<TensorKernel>(matrix_, std::move(chosen_), hardware_,
+    return std::make_unique<TensorKernel>(matrix_, std::move(plan_), std::move(layout_), hardware_,
                                           options_for(algorithm_), request_.simulation);
   }
 
@@ -141,11 +141,11 @@ class TensorDevice::Planner {
       layouts.push_back(cut(matrix_, structure, cutting_for(kind)));
       bids.push_back(bid_for(kind, layouts.back()));
     }
-    chosen_.plan =
+    plan_ =
         choose_kernel(bids, request_.kernel, request_.tune ? "simulated time" : "estimated time");
     const auto& names = device_.info_.kernels;
-    const auto which = std::ranges::find(names, chosen_.plan.kernel) - names.begin();
-    chosen_.layout = std::move(layouts[which]);
+    const auto which = std::ranges::find(names, plan_.kernel) - names.begin();
+    layout_ = std::move(layouts[which]);
     algorithm_ = kernel_kinds[which].algorithm;
   }
 
@@ -219,7 +219,8 @@ class TensorDevice::Planner {
   const CsrView& matrix_;
   const KernelRequest& request_;
   Hardware hardware_;
-  FormatPlan chosen_;
+  Plan plan_;
+  Layout layout_;
   Algorithm algorithm_ = Algorithm::tiled;
 };
 

@@ -2,64 +2,37 @@
 
 #include <array>
 #include <cstdint>
-#include <vector>
+#include <span>
+#include <string_view>
 
 #include "devices/tensor/language/tensor.hpp"
 
 namespace diasolve::tensor {
 
-/// Comparisons and logic give 1 or 0 in the operands' type, and take any nonzero as true.
-enum class Function : std::uint8_t {
-  // Of one operand.
-  identity,
-  exp,
-  log,
-  sqrt,
-  rsqrt,
-  reciprocal,
-  relu,
-  abs,
-  logical_not,
-  // Of two.
-  leaky_relu,  // a < 0 ? a * b : a
-  add,
-  subtract,
-  multiply,
-  divide,
-  max,
-  min,
-  logical_and,
-  logical_or,
-  equal,
-  not_equal,
-  less,
-  greater,
-  less_equal,
-  greater_equal,
-  // Of three.
-  select,  // a ? b : c
-};
+/// What an instruction computes, on its operands' 32-bit words. A program may define more.
+struct Function {
+  using Words = std::span<const float>;
 
-constexpr int arity(Function function) {
-  if (function == Function::select) return 3;
-  return function >= Function::leaky_relu ? 2 : 1;
-}
+  std::string_view name;  // in timelines
+  int arity = 1;
+  void (*evaluate)(std::span<float> target, Words a, Words b) = nullptr;
+
+  static const Function identity, add, multiply;
+};
 
 enum class Opcode : std::uint8_t {
   copy,
-  elementwise,  // the scalar stands in for a missing source
-  reduce,
+  // The vector unit's.
+  elementwise,
+  sum,
+  // The matrix unit's.
   matrix_multiply,
   matrix_accumulate,
-  // Loops of the scalar unit, which takes any address and is slow.
+  // The scalar unit's, which takes any address and is slow.
+  scalar,
   scalar_copy,
   gather,
   scatter_add,
-  dot,
-  // Single scalar instructions.
-  get,
-  set,
-  compute,
   // Synchronisation.
   set_flag,
   wait_flag,
@@ -75,12 +48,12 @@ struct Scalar {
 /// One step of a task, as it was recorded: on whole tensors, with no addresses and no flags.
 struct Operation {
   Opcode opcode = Opcode::copy;
-  Function function = Function::identity;
+  const Function* function = &Function::identity;
   Tensor target;
-  std::array<Tensor, 3> sources;
-  std::array<Scalar, 2> scalars;
-  int result = -1;  // the variable that it sets
-  int axis = 0;
+  std::array<Tensor, 2> sources;
+  std::array<Scalar, 2> scalars;  // they stand in for missing sources, in order
+  int result = -1;                // the variable that it sets, if it has no target
+  Index depth = 0;                // of a matrix product: the left's columns
 };
 
 enum class Buffering : std::uint8_t { single, twofold };

@@ -13,12 +13,6 @@ enum class Type : std::uint8_t { float32, float16, int32 };
 
 constexpr std::int64_t bytes_of(Type type) { return type == Type::float16 ? 2 : 4; }
 
-/// A fractal layout stores a matrix as 16x16 tiles. The first letter orders the tiles and the
-/// second the entries of a tile: z is row-major, n is column-major.
-enum class Arrangement : std::uint8_t { strided, zz, zn, nz };
-inline constexpr Index fractal_side = 16;
-inline constexpr Index tile_size = fractal_side * fractal_side;
-
 /// Up to five numbers: a shape, its strides, or a coordinate.
 class Extents {
  public:
@@ -43,16 +37,14 @@ class Extents {
 struct Tensor {
   Space space = Space::none;
   Type type = Type::float32;
-  Arrangement layout = Arrangement::strided;
   bool read_only = false;
   int buffer = 0;
   std::int64_t offset = 0;  // in elements, like the strides
   Extents shape;
-  Extents strides;  // in a fractal layout, from one tile to the next
+  Extents strides;
 
   /// A whole buffer with no gaps.
-  static Tensor dense(Space space, Type type, int buffer, const Extents& shape,
-                      Arrangement layout = Arrangement::strided);
+  static Tensor dense(Space space, Type type, int buffer, const Extents& shape);
 
   explicit operator bool() const { return space != Space::none; }
   std::int64_t size() const { return shape.product(); }
@@ -65,8 +57,6 @@ struct Tensor {
   Tensor at(Index position, int axis = 0) const;
   /// Any regular pattern of a contiguous tensor's elements, from element `first`.
   Tensor strided_slice(const Extents& part, const Extents& steps, std::int64_t first) const;
-  /// A matrix as the strided tensor (tile row, row in tile, tile column, column in tile).
-  Tensor unfolded() const;
 };
 
 }  // namespace diasolve::tensor

@@ -28,7 +28,7 @@ struct Operand {
 /// What one pipe does in one go.
 struct Instruction {
   Opcode opcode = Opcode::copy;
-  Function function = Function::identity;
+  const Function* function = &Function::identity;
   Pipe pipe = Pipe::scalar;
   Pipe partner = Pipe::scalar;  // at the other end of a flag
   int event = 0;                // which of the two pipes' flags
@@ -36,7 +36,7 @@ struct Instruction {
   Index depth = 0;  // of a matrix product: the left's columns
   int result = -1;
   std::array<Scalar, 2> scalars;
-  std::array<Operand, 4> operands;  // the target, then the sources
+  std::array<Operand, 3> operands;  // the target, then the sources
 
   const Operand& target() const { return operands[0]; }
   const Operand& source(int which = 0) const { return operands[which + 1]; }

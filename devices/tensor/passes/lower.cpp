@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <limits>
+#include <numeric>
 #include <span>
 
 #include "devices/tensor/passes/passes.hpp"
@@ -8,10 +8,10 @@ namespace diasolve::tensor {
 namespace {
 
 /// The target, then the sources, all of one shape. Some may be absent.
-using Tensors = std::array<Tensor, 4>;
+using Tensors = std::array<Tensor, 3>;
 
 Tensors tensors_of(const Operation& operation) {
-  return {operation.target, operation.sources[0], operation.sources[1], operation.sources[2]};
+  return {operation.target, operation.sources[0], operation.sources[1]};
 }
 
 Operand operand_of(const Tensor& tensor, std::int64_t elements, std::int64_t skipped = 0) {
@@ -21,19 +21,6 @@ Operand operand_of(const Tensor& tensor, std::int64_t elements, std::int64_t ski
           .buffer = tensor.buffer,
           .address = (tensor.offset + skipped) * bytes_of(tensor.type),
           .elements = static_cast<Index>(elements)};
-}
-
-/// Calls `visit` with the slices at every position of all axes but the last `kept`.
-template <class Visit>
-void for_each_slice(const Tensors& tensors, int kept, const Visit& visit) {
-  if (tensors[0].shape.rank() <= kept) return visit(tensors);
-  for (Index position = 0; position < tensors[0].shape[0]; ++position) {
-    Tensors slices;
-    for (std::size_t i = 0; i < tensors.size(); ++i) {
-      if (tensors[i]) slices[i] = tensors[i].at(position);
-    }
-    for_each_slice(slices, kept, visit);
-  }
 }
 
 struct CopyAxis {
@@ -65,11 +52,12 @@ std::vector<CopyAxis> merged_axes(const Tensor& target, const Tensor& source) {
   return merged;
 }
 
-float identity_of(Function function) {
-  if (function == Function::add) return 0;
-  const float infinity = std::numeric_limits<float>::infinity();
-  return function == Function::max ? -infinity : infinity;
+void add_lanes(std::span<float> target, Function::Words lanes, Function::Words) {
+  std::ranges::fill(target, 0.0F);
+  target[0] = std::accumulate(lanes.begin() + 1, lanes.end(), lanes[0]);
 }
+
+constexpr Function sum_of_lanes{"reduce", 1, add_lanes};
 
 class Lowering {
  public:
@@ -91,9 +79,9 @@ class Lowering {
       case Opcode::copy:
         return copy(operation.target, operation.sources[0]);
       case Opcode::elementwise:
-        return elementwise(operation.function, tensors_of(operation), operation.scalars[0]);
-      case Opcode::reduce:
-        return reduce(operation);
+        return elementwise(*operation.function, tensors_of(operation), operation.scalars[0]);
+      case Opcode::sum:
+        return sum(operation.target, operation.sources[0]);
       default:
         return unchanged(operation);
     }
@@ -104,7 +92,7 @@ class Lowering {
     Instruction instruction{.opcode = operation.opcode,
                             .function = operation.function,
                             .pipe = matrix ? Pipe::matrix : Pipe::scalar,
-                            .depth = matrix ? operation.sources[0].shape[1] : 0,
+                            .depth = operation.depth,
                             .result = operation.result,
                             .scalars = operation.scalars};
     const Tensors tensors = tensors_of(operation);
@@ -140,9 +128,6 @@ class Lowering {
       const Tensor halfway = scratch(0, target);
       copy(halfway, source);
       return copy(target, halfway);
-    }
-    if (target.layout != Arrangement::strided || source.layout != Arrangement::strided) {
-      return copy(target.unfolded(), source.unfolded());
     }
     const std::vector<CopyAxis> axes = merged_axes(target, source);
     const bool aligned = suits_copy_engine(target, axes, &CopyAxis::target_stride) &&
@@ -194,40 +179,18 @@ class Lowering {
     return elements;
   }
 
-  bool is_vector_aligned(const Tensor& tensor, std::int64_t elements) const {
-    return tensor.space == Space::local && tensor.layout == Arrangement::strided &&
-           elements * bytes_of(tensor.type) % machine_.vector.alignment_bytes == 0;
-  }
-
   bool is_legal_run(const Tensor& tensor, std::int64_t multiple) const {
-    if (!is_vector_aligned(tensor, tensor.offset) || !tensor.is_contiguous()) return false;
+    const bool aligned =
+        tensor.offset * bytes_of(tensor.type) % machine_.vector.alignment_bytes == 0;
+    if (tensor.space != Space::local || !aligned || !tensor.is_contiguous()) return false;
     // A whole buffer may be rounded up into its padding.
     return tensor.size() % multiple == 0 ||
            (tensor.buffer < std::ssize(declared_) &&
             tensor.size() * bytes_of(tensor.type) == declared_[tensor.buffer].bytes);
   }
 
-  bool has_legal_rows(const Tensor& tensor, std::int64_t multiple) const {
-    const int last = tensor.shape.rank() - 1;
-    bool legal = last > 0 && is_vector_aligned(tensor, tensor.offset) &&
-                 tensor.strides[last] == 1 && tensor.shape[last] % multiple == 0;
-    for (int axis = 0; axis < last; ++axis) {
-      legal = legal && is_vector_aligned(tensor, tensor.strides[axis]);
-    }
-    return legal;
-  }
-
-  void elementwise(Function function, Tensors tensors, Scalar scalar) {
+  void elementwise(const Function& function, Tensors tensors, Scalar scalar = {}) {
     const std::int64_t multiple = granule(tensors);
-    const auto contiguous = [](const Tensor& tensor) { return !tensor || tensor.is_contiguous(); };
-    const auto by_rows = [&](const Tensor& tensor) {
-      return !tensor || has_legal_rows(tensor, multiple);
-    };
-    if (!std::ranges::all_of(tensors, contiguous) && std::ranges::all_of(tensors, by_rows)) {
-      return for_each_slice(tensors, 1, [&](const Tensors& rows) {
-        emit_vector(function, rows, rows[0].size(), scalar);
-      });
-    }
     const Tensor target = tensors[0];
     const bool target_staged = !is_legal_run(target, multiple);
     for (std::size_t i = 0; i < tensors.size(); ++i) {
@@ -240,14 +203,14 @@ class Lowering {
     if (target_staged) copy(target, tensors[0]);
   }
 
-  void emit_vector(Function function, const Tensors& tensors, std::int64_t elements,
+  void emit_vector(const Function& function, const Tensors& tensors, std::int64_t elements,
                    Scalar scalar) {
     const std::int64_t widest =
         std::max(bytes_of(tensors[0].type), tensors[1] ? bytes_of(tensors[1].type) : 0);
     const std::int64_t step = machine_.vector.most_bytes / widest;
     for (std::int64_t done = 0; done < elements; done += step) {
       Instruction instruction{.opcode = Opcode::elementwise,
-                              .function = function,
+                              .function = &function,
                               .pipe = Pipe::vector,
                               .scalars = {scalar}};
       for (std::size_t i = 0; i < tensors.size(); ++i) {
@@ -258,41 +221,25 @@ class Lowering {
     }
   }
 
-  void reduce(const Operation& operation) {
-    const Tensor& target = operation.target;
-    const Tensor& source = operation.sources[0];
-    if (operation.axis == source.shape.rank() - 1) {
-      return reduce_rows(operation.function, target, source);
+  /// Folds the row into one group of lanes, adds those up, and takes the first.
+  void sum(const Tensor& target, const Tensor& row) {
+    const auto lanes = static_cast<Index>(machine_.vector.reduce_group_bytes / bytes_of(row.type));
+    const Tensor group = scratch(group_role, {.shape = {lanes}});
+    elementwise(Function::identity, {group});
+    for (Index first = 0; first < row.shape[0]; first += lanes) {
+      const Tensor part = group.range(0, std::min(lanes, row.shape[0] - first));
+      elementwise(Function::add, {part, part, row.range(first, part.shape[0])});
     }
-    elementwise(Function::identity, {target}, {identity_of(operation.function)});
-    for (Index position = 0; position < source.shape[operation.axis]; ++position) {
-      elementwise(operation.function, {target, target, source.at(position, operation.axis)}, {});
-    }
+    code_.instructions.push_back(
+        {.opcode = Opcode::sum,
+         .function = &sum_of_lanes,
+         .pipe = Pipe::vector,
+         .operands = {operand_of(group, lanes), operand_of(group, lanes)}});
+    code_.instructions.push_back(
+        {.opcode = Opcode::scalar_copy, .operands = {operand_of(target, 1), operand_of(group, 1)}});
   }
 
-  /// Folds each row into one group of lanes, reduces that, and takes its first lane.
-  void reduce_rows(Function function, const Tensor& target, const Tensor& source) {
-    const auto lanes =
-        static_cast<Index>(machine_.vector.reduce_group_bytes / bytes_of(source.type));
-    const Tensor group = scratch(group_role, {.type = source.type, .shape = {lanes}});
-    for_each_slice({source, target}, 1, [&](const Tensors& slices) {
-      const Tensor& row = slices[0];
-      elementwise(Function::identity, {group}, {identity_of(function)});
-      for (Index first = 0; first < row.shape[0]; first += lanes) {
-        const Tensor part = group.range(0, std::min(lanes, row.shape[0] - first));
-        elementwise(function, {part, part, row.range(first, part.shape[0])}, {});
-      }
-      code_.instructions.push_back(
-          {.opcode = Opcode::reduce,
-           .function = function,
-           .pipe = Pipe::vector,
-           .operands = {operand_of(group, lanes), operand_of(group, lanes)}});
-      code_.instructions.push_back({.opcode = Opcode::scalar_copy,
-                                    .operands = {operand_of(slices[1], 1), operand_of(group, 1)}});
-    });
-  }
-
-  static constexpr std::size_t group_role = 4;  // after one role for each operand
+  static constexpr std::size_t group_role = 3;  // after one role for each operand
 
   const Machine& machine_;
   const std::vector<Buffer>& declared_;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 namespace diasolve::tensor {
 namespace {
@@ -46,6 +45,8 @@ void gather_or_scatter(const Instruction& instruction, CoreMemories& memories) {
   }
 }
 
+std::size_t words_in(const Operand& operand) { return divide_up<std::size_t>(operand.bytes(), 4); }
+
 float value_of(Scalar scalar, std::span<const float> variables) {
   return scalar.variable < 0 ? scalar.constant : variables[scalar.variable];
 }
@@ -78,25 +79,6 @@ AccessHistory& CoreMemories::history(Space space) {
   return space == Space::global ? global_history_ : scratchpad(space).history;
 }
 
-void CoreMemories::read(const Operand& operand, std::vector<float>& values) {
-  const auto from = bytes(operand);
-  values.resize(operand.elements);
-  if (operand.type == Type::float16) {
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = to_float(load<Half>(from, i));
-  } else {
-    std::ranges::copy(from, std::as_writable_bytes(std::span(values)).begin());
-  }
-}
-
-void CoreMemories::write(const Operand& operand, std::span<const float> values) {
-  const auto to = bytes(operand);
-  if (operand.type == Type::float16) {
-    for (std::size_t i = 0; i < values.size(); ++i) store(to, i, to_half(values[i]));
-  } else {
-    std::ranges::copy(std::as_bytes(values), to.begin());
-  }
-}
-
 void Executor::execute(const Instruction& instruction, CoreMemories& memories,
                        std::span<float> variables) {
   switch (instruction.opcode) {
@@ -113,45 +95,27 @@ void Executor::execute(const Instruction& instruction, CoreMemories& memories,
 
 void Executor::compute(const Instruction& instruction, CoreMemories& memories,
                        std::span<float> variables) {
+  const auto read = [&](const Operand& operand, std::vector<float>& words) {
+    words.resize(words_in(operand));
+    std::ranges::copy(memories.bytes(operand), std::as_writable_bytes(std::span(words)).begin());
+  };
   const Operand& target = instruction.target();
-  auto& [sum, a, b, c] = values_;
-  int scalars_used = 0;
-  const bool two_sources = static_cast<bool>(instruction.source(1));
-  for (int i = 0; i < std::max(arity(instruction.function), two_sources ? 2 : 1); ++i) {
+  auto& [result, a, b] = words_;
+  result.resize(target ? words_in(target) : 1);
+  if (instruction.reads_target()) read(target, result);
+  auto scalar = instruction.scalars.begin();
+  for (int i = 0; i < instruction.function->arity; ++i) {
     if (instruction.source(i)) {
-      memories.read(instruction.source(i), values_[i + 1]);
+      read(instruction.source(i), words_[i + 1]);
     } else {
-      const float scalar = value_of(instruction.scalars.at(scalars_used++), variables);
-      values_[i + 1].assign(target ? target.elements : 1, scalar);
+      words_[i + 1].assign(result.size(), value_of(*scalar++, variables));
     }
   }
-  if (instruction.pipe == Pipe::matrix) {
-    sum.assign(target.elements, 0);
-    if (instruction.reads_target()) memories.read(target, sum);
-    multiply_fractals(sum, a, b, instruction.depth);
-    a.swap(sum);
-  } else if (instruction.opcode == Opcode::reduce) {
-    reduce_groups(instruction.function, target.type);
-  } else if (instruction.opcode == Opcode::dot) {
-    a.assign(1, std::inner_product(a.begin(), a.end(), b.begin(), 0.0F));
-  } else {
-    evaluate(instruction.function, a, b, c);
-  }
+  instruction.function->evaluate(result, a, b);
   if (target) {
-    memories.write(target, a);
+    std::memcpy(memories.bytes(target).data(), result.data(), target.bytes());
   } else {
-    variables[instruction.result] = a[0];
-  }
-}
-
-void Executor::reduce_groups(Function function, Type type) {
-  const std::span<float> all = values_[1];
-  const std::size_t lanes = machine_.vector.reduce_group_bytes / bytes_of(type);
-  for (std::size_t first = 0; first < all.size(); first += lanes) {
-    for (std::size_t lane = first + 1; lane < std::min(first + lanes, all.size()); ++lane) {
-      evaluate(function, all.subspan(first, 1), all.subspan(lane, 1));
-      all[lane] = 0;
-    }
+    variables[instruction.result] = result[0];
   }
 }
 

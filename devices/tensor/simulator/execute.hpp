@@ -14,16 +14,12 @@ void check_rules(const Instruction& instruction, const Machine& machine, bool on
 /// Carries out instructions' effects on memories and variables. Knows nothing of time.
 class Executor {
  public:
-  explicit Executor(const Machine& machine) : machine_(machine) {}
-
   void execute(const Instruction& instruction, CoreMemories& memories, std::span<float> variables);
 
  private:
   void compute(const Instruction& instruction, CoreMemories& memories, std::span<float> variables);
-  void reduce_groups(Function function, Type type);
 
-  const Machine& machine_;
-  std::array<std::vector<float>, 4> values_;  // the operands, as float32
+  std::array<std::vector<float>, 3> words_;  // of the target, then the sources
 };
 
 }  // namespace diasolve::tensor

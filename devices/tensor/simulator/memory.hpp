@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "devices/tensor/passes/access_history.hpp"
-#include "devices/tensor/simulator/arithmetic.hpp"
 
 namespace diasolve::tensor {
 
@@ -14,16 +13,13 @@ namespace diasolve::tensor {
 class GlobalMemory {
  public:
   template <class Element>
-  Tensor bind(std::span<Element> data, const Extents& shape,
-              Arrangement layout = Arrangement::strided) {
+  Tensor bind(std::span<Element> data, const Extents& shape) {
     using Plain = std::remove_const_t<Element>;
-    static_assert(std::is_same_v<Plain, float> || std::is_same_v<Plain, Half> ||
-                  std::is_same_v<Plain, Index>);
+    static_assert(sizeof(Element) == 2 || sizeof(Element) == 4);
     if (shape.product() != std::ssize(data)) throw ProgramError("a shape does not fit its array");
-    const Type whole_word = std::is_same_v<Plain, float> ? Type::float32 : Type::int32;
-    Tensor tensor =
-        Tensor::dense(Space::global, std::is_same_v<Plain, Half> ? Type::float16 : whole_word,
-                      static_cast<int>(buffers_.size()), shape, layout);
+    const Type word = std::is_same_v<Plain, float> ? Type::float32 : Type::int32;
+    Tensor tensor = Tensor::dense(Space::global, sizeof(Element) == 2 ? Type::float16 : word,
+                                  static_cast<int>(buffers_.size()), shape);
     tensor.read_only = std::is_const_v<Element>;
     // The simulator refuses to write through a read-only tensor.
     buffers_.push_back(
@@ -57,10 +53,6 @@ class CoreMemories {
   /// Throws if the segment is not all inside its memory.
   std::span<std::byte> bytes(const Operand& operand, Index segment = 0);
   AccessHistory& history(Space space);
-
-  /// Reads and writes an operand of either floating-point type as float32.
-  void read(const Operand& operand, std::vector<float>& values);
-  void write(const Operand& operand, std::span<const float> values);
 
  private:
   Scratchpad& scratchpad(Space space) { return space == Space::shared ? shared_ : own_[space]; }

@@ -43,22 +43,6 @@ void check_vector(const Instruction& instruction, const Machine& machine) {
   }
 }
 
-void check_matrix(const Instruction& instruction) {
-  const Operand& sum = instruction.target();
-  const Operand& left = instruction.source(0);
-  const Operand& right = instruction.source(1);
-  require(instruction.pipe == Pipe::matrix && sum.space == Space::accumulator &&
-              left.space == Space::left && right.space == Space::right,
-          "the matrix unit works in its own memories");
-  require(sum.type == Type::float32 && left.type == Type::float16 && right.type == Type::float16,
-          "the matrix unit takes float16 and gives float32");
-  const Index depth = instruction.depth;
-  require(depth > 0 && depth % fractal_side == 0 && left.elements % (depth * fractal_side) == 0 &&
-              right.elements % (depth * fractal_side) == 0 &&
-              sum.elements == left.elements / depth * (right.elements / depth),
-          "the matrix unit takes whole 16x16 tiles");
-}
-
 void check_scalar(const Instruction& instruction) {
   require(instruction.pipe == Pipe::scalar, "only the scalar pipe has scalar instructions");
   for (const Operand& operand : instruction.operands) {
@@ -89,12 +73,15 @@ void check_rules(const Instruction& instruction, const Machine& machine, bool on
       check_lengths(instruction);
       return check_copy(instruction, machine);
     case Opcode::elementwise:
-    case Opcode::reduce:
+    case Opcode::sum:
       check_lengths(instruction);
       return check_vector(instruction, machine);
     case Opcode::matrix_multiply:
     case Opcode::matrix_accumulate:
-      return check_matrix(instruction);
+      return require(instruction.pipe == Pipe::matrix &&
+                         instruction.source(0).space == Space::left &&
+                         instruction.source(1).space == Space::right,
+                     "the matrix unit works in its own memories");
     case Opcode::set_flag:
     case Opcode::wait_flag:
       return require(instruction.event >= 0 && instruction.event < machine.control.event_ids,

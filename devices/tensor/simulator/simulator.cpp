@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <queue>
 
 #include "devices/tensor/simulator/core.hpp"
@@ -100,12 +101,46 @@ class Simulation {
   std::priority_queue<Ready> ready_;
 };
 
+std::string_view name_of(const Instruction& instruction) {
+  if (instruction.opcode == Opcode::gather) return "gather";
+  if (instruction.opcode == Opcode::scatter_add) return "scatter";
+  if (instruction.pipe == Pipe::scalar) return "scalar";
+  if (instruction.opcode != Opcode::copy) return instruction.function->name;
+  if (instruction.source().space == Space::global) return "load";
+  return instruction.target().space == Space::global ? "store" : "move";
+}
+
+std::string name_of_core(int core, const Machine& machine) {
+  if (core < machine.cores()) return fmt::format("core {}", core);
+  return fmt::format("memory core {}", core - machine.cores());
+}
+
 }  // namespace
+
+Observer tracer(const Machine& machine, Timeline& timeline) {
+  timeline.add({.track = timeline.add_track({"chip", "control"}),
+                .name = "launch",
+                .seconds = machine.control.launch_cycles / machine.hertz});
+  using Tracks = std::map<std::pair<int, Pipe>, int>;
+  return [&machine, &timeline, tracks = Tracks()](const Step& step) mutable {
+    const Instruction& instruction = step.instruction;
+    const auto [track, is_new] = tracks.try_emplace({step.core, instruction.pipe});
+    if (is_new) {
+      track->second = timeline.add_track(
+          {name_of_core(step.core, machine), machine.pipe_names[instruction.pipe]});
+    }
+    timeline.add({.track = track->second,
+                  .name = name_of(instruction),
+                  .start_seconds = step.start / machine.hertz,
+                  .seconds = (step.finish - step.start) / machine.hertz,
+                  .bytes = instruction.target().bytes() * instruction.segments});
+  };
+}
 
 SimulatedCost run(const Machine& machine, const Launch& launch, const GlobalMemory& global,
                   const Observer& observer) {
   check_launch(machine, launch, global);
-  Chip chip{machine, global, observer, Timing(machine, global), Executor(machine)};
+  Chip chip{machine, global, observer, Timing(machine, global)};
   return chip.timing.cost(Simulation(chip, launch).run_to_end());
 }
 

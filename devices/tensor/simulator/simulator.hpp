@@ -4,6 +4,7 @@
 
 #include "devices/tensor/simulator/memory.hpp"
 #include "support/cost.hpp"
+#include "support/timeline.hpp"
 
 namespace diasolve::tensor {
 
@@ -26,6 +27,9 @@ struct Step {
 };
 
 using Observer = std::function<void(const Step&)>;
+
+/// An observer that adds each instruction to its pipe's track. Both arguments must outlive it.
+Observer tracer(const Machine& machine, Timeline& timeline);
 
 /// Runs the launch. Throws a ProgramError on a broken rule, an unsynchronised hazard or a deadlock.
 SimulatedCost run(const Machine& machine, const Launch& launch, const GlobalMemory& global,

@@ -104,7 +104,7 @@ double Timing::finish_vector_or_matrix(const Instruction& instruction, double st
     return start + std::ceil(widest / machine_.vector.bytes_per_cycle);
   }
   const double products = static_cast<double>(instruction.target().elements) * instruction.depth;
-  return start + products / std::pow(fractal_side, 3) * machine_.matrix_tile_cycles;
+  return start + products * machine_.matrix_product_cycles;
 }
 
 SimulatedCost Timing::cost(double end) const {

@@ -48,8 +48,8 @@ TEST_P(TensorKernels, CorruptingOneInstructionOrOneWordChangesY) {
   Launch altered = launch;
   altered.code = [&](int task) {
     Code code = launch.code(task);
-    const auto add = std::ranges::find(code.instructions, Function::add, &Instruction::function);
-    if (task == 0) add->function = Function::subtract;
+    const auto add = std::ranges::find(code.instructions, &Function::add, &Instruction::function);
+    if (task == 0) add->function = &Function::multiply;
     return code;
   };
   EXPECT_NE(product(altered), sound);

@@ -4,18 +4,21 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "devices/ascend/ascend910.hpp"
-#include "devices/ascend/dense_programs.hpp"
 #include "devices/mlu/mlu270.hpp"
 #include "devices/tensor/passes/passes.hpp"
 #include "tests/devices/shapes.hpp"
+#include "tests/studies/dense_programs.hpp"
 
 namespace diasolve::tensor {
 namespace {
 
 using Floats = std::vector<float>;
-using enum Function;
+using namespace functions;
+using functions::abs, functions::exp, functions::log, functions::sqrt;
+const Function &identity = Function::identity, &add = Function::add, &multiply = Function::multiply;
 
 Machine mlu() { return mlu270_device().hardware({}).machine; }
 Machine ascend() { return ascend910_device().hardware({}).machine; }
@@ -66,6 +69,12 @@ struct Bench {
   Task task;
 };
 
+Tensor make_with_scalar(Task& task, const Function& function, const Tensor& a, float b) {
+  const Tensor result = task.allocate(a.type, a.shape);
+  apply(task, function, result, a, {b});
+  return result;
+}
+
 #define EXPECT_MENTIONS(text, word) EXPECT_PRED_FORMAT2(testing::IsSubstring, word, text)
 
 class OnBothMachines : public testing::TestWithParam<Machine (*)()> {};
@@ -97,17 +106,19 @@ TEST_P(OnBothMachines, EveryFunctionMatchesItsFormula) {
       {greater, [](double x, double y) -> double { return x > y; }},
       {less_equal, [](double x, double y) -> double { return x <= y; }},
       {greater_equal, [](double x, double y) -> double { return x >= y; }}};
-  for (const auto& [function, formula] : formulas) {
-    for (const bool with_scalar : {false, arity(function) == 2}) {
+  for (std::size_t number = 0; number < formulas.size(); ++number) {
+    const auto& [function, formula] = formulas[number];
+    for (const bool with_scalar : {false, function.arity == 2}) {
       Bench bench(GetParam()(), {101});  // neither aligned nor a whole line, and in global memory
-      const Tensor second = arity(function) == 2 ? bench.b : Tensor{};
-      const Floats got = bench.finish(with_scalar ? bench.task.make(function, bench.a, Scalar{3})
-                                                  : bench.task.make(function, bench.a, second));
+      const Tensor second = function.arity == 2 ? bench.b : Tensor{};
+      const Floats got =
+          bench.finish(with_scalar ? make_with_scalar(bench.task, function, bench.a, 3)
+                                   : bench.task.make(function, bench.a, second));
       for (std::size_t i = 0; i < got.size(); ++i) {
         const auto expected =
             static_cast<float>(formula(bench.a_values[i], with_scalar ? 3 : bench.b_values[i]));
         if (std::isnan(expected) && std::isnan(got[i])) continue;
-        ASSERT_FLOAT_EQ(got[i], expected) << static_cast<int>(function);
+        ASSERT_FLOAT_EQ(got[i], expected) << "formula " << number;
       }
     }
   }
@@ -118,7 +129,7 @@ TEST_P(OnBothMachines, ASliceIsAViewWhateverItsAlignment) {
     Bench bench(GetParam()(), {4, 96});
     const Tensor whole = bench.task.make(identity, bench.a);
     const Tensor part = whole.slice({2, width}, {1, first});
-    bench.task.apply(multiply, part, part, Scalar{2});
+    apply(bench.task, multiply, part, part, {2});
     Floats expected = bench.a_values;
     for (Index j = 0; j < 2 * width; ++j) expected[96 * (1 + j / width) + first + j % width] *= 2;
     EXPECT_EQ(bench.finish(whole), expected);
@@ -128,8 +139,8 @@ TEST_P(OnBothMachines, ASliceIsAViewWhateverItsAlignment) {
 TEST_P(OnBothMachines, CopiesReachCornersOfFiveDimensions) {
   Bench bench(GetParam()(), {3, 3, 3, 3, 3});
   const Tensor small = bench.task.allocate(Type::float32, {2, 2, 2, 2, 2});
-  bench.task.copy_out(small, bench.a, {1, 1, 1, 1, 1});
-  bench.task.copy_in(bench.out, small, {0, 0, 0, 0, 0});
+  bench.task.copy(small, bench.a.slice(small.shape, {1, 1, 1, 1, 1}));
+  bench.task.copy(bench.out.slice(small.shape, {0, 0, 0, 0, 0}), small);
   bench.execute(compile(bench.task, bench.machine));
   for (int i = 0; i < 243; ++i) {
     const bool inside = std::max({i / 81, i / 27 % 3, i / 9 % 3, i / 3 % 3, i % 3}) < 2;
@@ -140,7 +151,7 @@ TEST_P(OnBothMachines, CopiesReachCornersOfFiveDimensions) {
 TEST_P(OnBothMachines, SelectsByComparison) {
   Bench bench(GetParam()(), {70});
   const Floats got =
-      bench.finish(bench.task.compare_select(less, bench.a, bench.b, bench.b, bench.a));
+      bench.finish(select(bench.task, bench.task.make(less, bench.a, bench.b), bench.b, bench.a));
   for (int i = 0; i < 70; ++i) EXPECT_EQ(got[i], std::max(bench.a_values[i], bench.b_values[i]));
 }
 
@@ -150,8 +161,8 @@ TEST_P(OnBothMachines, ReducesAlongEitherAxis) {
   for (const auto& [function, fold] : folds) {
     for (const int axis : {0, 1}) {
       Bench bench(GetParam()(), {3, 75});
-      const Tensor reduced = bench.task.reduce(function, bench.a, axis, axis == 1);
-      EXPECT_EQ(reduced.shape, (axis == 0 ? Extents{75} : Extents{3, 1}));
+      const Tensor reduced = reduce(bench.task, function, bench.a, axis);
+      EXPECT_EQ(reduced.shape, (axis == 0 ? Extents{75} : Extents{3}));
       Floats expected(reduced.size());
       for (int i = 0; i < 225; ++i) {
         float& result = expected[axis == 0 ? i % 75 : i / 75];
@@ -163,12 +174,18 @@ TEST_P(OnBothMachines, ReducesAlongEitherAxis) {
   }
 }
 
+TEST_P(OnBothMachines, SumsARowOfSeveralGroupsOfLanes) {
+  Bench bench(GetParam()(), {75});
+  EXPECT_EQ(bench.finish(bench.task.sum(bench.a)),
+            Floats{std::accumulate(bench.a_values.begin(), bench.a_values.end(), 0.0F)});
+}
+
 TEST_P(OnBothMachines, ConvertsToTheNearestHalf) {
   Bench bench(GetParam()(), {8});
   const Floats given{2049, 2051, -65519, 65520, 0x1p-24F, 0x1p-25F, 0x3p-25F, 0.1F};
   std::ranges::copy(given, bench.a_values.begin());
-  const Tensor halves = bench.task.convert(bench.a, Type::float16);
-  EXPECT_EQ(bench.finish(bench.task.convert(halves, Type::float32)),
+  const Tensor halves = convert(bench.task, bench.a);
+  EXPECT_EQ(bench.finish(convert(bench.task, halves)),
             (Floats{2048, 2052, -65504, INFINITY, 0x1p-24F, 0, 0x1p-23F, 0.0999755859375F}));
   EXPECT_EQ(to_half(-2), Half{0xc000});
 }
@@ -176,7 +193,7 @@ TEST_P(OnBothMachines, ConvertsToTheNearestHalf) {
 TEST_P(OnBothMachines, AddressesAreReusedOnceATensorIsDead) {
   Bench bench(GetParam()(), {16384});  // 64 KiB, so twenty do not fit at once
   std::vector<Tensor> chain{bench.task.make(identity, bench.a)};
-  while (chain.size() < 20) chain.push_back(bench.task.make(add, chain.back(), Scalar{1}));
+  while (chain.size() < 20) chain.push_back(make_with_scalar(bench.task, add, chain.back(), 1));
   EXPECT_EQ(bench.finish(chain.back()).back(), bench.a_values.back() + 19);
   for (const Tensor& kept : chain) bench.task.copy(bench.out, kept);
   EXPECT_THROW(compile(bench.task, bench.machine), ProgramError);

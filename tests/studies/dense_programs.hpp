@@ -3,6 +3,7 @@
 #include <span>
 
 #include "devices/tensor/simulator/simulator.hpp"
+#include "tests/studies/paper_operations.hpp"
 
 namespace diasolve::tensor {
 

@@ -1,4 +1,4 @@
-#include "devices/ascend/dense_programs.hpp"
+#include "tests/studies/dense_programs.hpp"
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@ std::vector<Half> to_fractal(std::span<const float> matrix, const Extents& shape
                              Arrangement layout) {
   if (shape.product() != std::ssize(matrix)) throw ProgramError("a shape does not fit its array");
   const Extents strides =
-      Tensor::dense(Space::global, Type::float16, 0, shape, layout).unfolded().strides;
+      tiles_of(Tensor::dense(Space::global, Type::float16, 0, shape), layout).strides;
   std::vector<Half> tiled(matrix.size());
   for (Index i = 0; i < shape[0]; ++i) {
     for (Index j = 0; j < shape[1]; ++j) {
@@ -28,20 +28,24 @@ Task gemm_task(const GemmShape& shape, const Tensor& left, const Tensor& right,
                const Tensor& product) {
   Task task;
   const Extents side{shape.tile, shape.tile};
-  const Tensor a =
-      task.allocate(Type::float16, side, Buffering::twofold, Space::left, Arrangement::zz);
-  const Tensor b =
-      task.allocate(Type::float16, side, Buffering::twofold, Space::right, Arrangement::zn);
-  const Tensor sum =
-      task.allocate(Type::float32, side, Buffering::twofold, Space::accumulator, Arrangement::nz);
+  const Tensor a = task.allocate(Type::float16, side, Buffering::twofold, Space::left);
+  const Tensor b = task.allocate(Type::float16, side, Buffering::twofold, Space::right);
+  const Tensor sum = task.allocate(Type::float32, side, Buffering::twofold, Space::accumulator);
+  const auto block = [tiles = shape.tile / fractal_side](const Tensor& matrix, Arrangement layout,
+                                                         Index row, Index column) {
+    return tiles_of(matrix, layout)
+        .slice({tiles, fractal_side, tiles, fractal_side},
+               {row / fractal_side, 0, column / fractal_side, 0});
+  };
+  using enum Arrangement;
   for (Index n = 0; n < shape.columns; n += shape.tile) {
     for (Index m = 0; m < shape.rows; m += shape.tile) {
       for (Index k = 0; k < shape.depth; k += shape.tile) {
-        task.copy_out(a, left, {m, k});
-        task.copy_out(b, right, {k, n});
-        task.matrix_multiply(sum, a, b, k > 0);
+        task.copy(tiles_of(a, zz), block(left, zz, m, k));
+        task.copy(tiles_of(b, zn), block(right, zn, k, n));
+        matrix_multiply(task, sum, a, b, k > 0);
       }
-      task.copy_in(product, sum, {m, n});
+      task.copy(block(product, row_major, m, n), tiles_of(sum, nz));
     }
   }
   return task;
@@ -64,14 +68,14 @@ Task inverse_task(Triangle triangle, const Tensor& matrix, const Tensor& inverse
   for (Index i = start; i >= 0 && i < n; i += step) {
     task.copy(row, matrix.at(i));
     for (Index j = start; j != i; j += step) {
-      const Scalar factor = task.compute(Function::multiply, task.get(row.at(j)), {-1});
-      task.apply(Function::multiply, scaled, tile.at(j), factor);
+      const Scalar factor = compute(task, Function::multiply, get(task, row.at(j)), {-1});
+      apply(task, Function::multiply, scaled, tile.at(j), factor);
       task.apply(Function::add, tile.at(i), tile.at(i), scaled);
     }
-    task.apply(Function::multiply, tile.at(i), tile.at(i),
-               task.compute(Function::reciprocal, task.get(row.at(i))));
+    apply(task, Function::multiply, tile.at(i), tile.at(i),
+          compute(task, functions::reciprocal, get(task, row.at(i))));
   }
-  task.copy_in(inverse, tile, {0, first});
+  task.copy(inverse.slice(tile.shape, {0, first}), tile);
   return task;
 }
 
@@ -84,8 +88,8 @@ SimulatedCost gemm(const Machine& machine, const GemmShape& shape, std::span<con
   const std::vector<Half> left_tiles = to_fractal(left, left_shape, Arrangement::zz);
   const std::vector<Half> right_tiles = to_fractal(right, right_shape, Arrangement::zn);
   GlobalMemory global;
-  const Tensor a = global.bind(std::span(left_tiles), left_shape, Arrangement::zz);
-  const Tensor b = global.bind(std::span(right_tiles), right_shape, Arrangement::zn);
+  const Tensor a = global.bind(std::span(left_tiles), left_shape);
+  const Tensor b = global.bind(std::span(right_tiles), right_shape);
   const Tensor c = global.bind(product, {shape.rows, shape.columns});
   const auto code = [&](int) { return compile(gemm_task(shape, a, b, c), machine); };
   return run(machine, {.code = code}, global);

@@ -1,6 +1,4 @@
-// The AsAP3's mappings side by side, and the simulator's own speed. See docs/asap3.md.
-
-#include <petscsys.h>
+// The AsAP3's mappings side by side. See docs/devices/studies.md.
 
 #include <algorithm>
 #include <functional>
@@ -11,7 +9,6 @@
 #include "devices/asap3/choice.hpp"
 #include "support/errors.hpp"
 #include "support/names.hpp"
-#include "tests/benchmarks/peers.hpp"
 #include "tests/benchmarks/sources.hpp"
 #include "tests/devices/checks.hpp"
 
@@ -22,12 +19,8 @@ constexpr const char* usage =
     R"(usage: asap3_benchmark COMMAND [SET | MATRIX | NAME:N | FILE]... [-dia_OPTION VALUE]...
   study      MFLOPS/W and MFLOPS/mm2 of every mapping (the thesis's matrices, and banded)
   variants   the same for each of the thesis's variants, over the default (lp_d6cube, G10)
-  speed      simulated instructions a second, and replay against PETSc's AIJ (apache1, rail507, ...)
   cores      each core's place, cycles, stalls and energy, for one -dia_kernel (G10)
 Sets and matrices by name need DIASOLVE_TEST_DATA. Options are those of the asap3 device.)";
-
-constexpr double least_instruction_rate = 20e6;
-constexpr double slowest_replay = 10;  // AIJ multiplies
 
 void set_option(KernelRequest& request, const std::string& name, const std::string& value) {
   std::vector<std::string> known{"-dia_kernel"};
@@ -128,33 +121,6 @@ void variants(const Csr& matrix, const KernelRequest& request) {
   fmt::print("\n");
 }
 
-void speed(const Csr& matrix, const KernelRequest& request) {
-  const std::vector<double> x = vector_for(matrix);
-  std::vector<double> y(matrix.rows);
-  const Entrant aij = petsc_entrants({matrix.view(), false, x, y}).front();
-  fmt::print("{:<20}{:>10}{:>14}{:>14}\n", "kernel", "full, ms", "M instr./s", "replay / AIJ");
-  for (const std::string& name : kernels_in(request)) {
-    KernelRequest forced = request;
-    forced.kernel = name;
-    const auto kernel = asap3_device().prepare(matrix.view(), forced);
-    const auto multiply = [&] { kernel->multiply(x, y); };
-    const double full = seconds_of(multiply);
-    multiply();
-    check(matrix, x, y);
-    std::vector<Entrant> entrants{{"replay", multiply}, aij};
-    race(entrants, 5);
-    const double rate = figure(*kernel->latest_cost(), "instructions") / full;
-    const double slowdown = entrants[0].seconds / entrants[1].seconds;
-    const bool met = rate >= least_instruction_rate && slowdown <= slowest_replay;
-    fmt::print("{:<20}{:>10.1f}{:>14.0f}{:>14.2f}{}\n", name, 1e3 * full, rate / 1e6, slowdown,
-               met ? "" : "  MISSED");
-  }
-  fmt::print(
-      "auto plans in {:.0f} ms. Targets: {} M instructions a second; replay within {} AIJ.\n",
-      1e3 * seconds_of([&] { asap3_device().plan(matrix.view(), request); }),
-      least_instruction_rate / 1e6, slowest_replay);
-}
-
 void cores(const Csr& matrix, const KernelRequest& request) {
   const Choice choice = choose_mapping(matrix.view(), request);
   for (const Run& run : rehearse(*choice.mapping, matrix.view(), choice.machine)) {
@@ -181,7 +147,6 @@ void run(const std::vector<std::string>& words) {
       {"study",
        {study, {"rail507", "G10", "lp_d6cube", "GD01_Acap", "as-caida20071105", "banded"}}},
       {"variants", {variants, {"lp_d6cube", "G10"}}},
-      {"speed", {speed, {"apache1", "kim1_real", "G2_circuit", "rail507"}}},
       {"cores", {cores, {"G10"}}}};
   if (words.empty() || !commands.contains(words[0])) throw InputError(usage);
   const Command& command = commands.at(words[0]);
@@ -215,7 +180,7 @@ void run(const std::vector<std::string>& words) {
 }  // namespace diasolve::asap3
 
 int main(int argc, char** argv) {
-  if (PetscInitializeNoArguments() != 0) return EXIT_FAILURE;
+  MPI_Init(nullptr, nullptr);
   bool failed = false;
   try {
     diasolve::asap3::run({argv + 1, argv + argc});
@@ -223,5 +188,6 @@ int main(int argc, char** argv) {
     fmt::print(stderr, "{}\n", error.what());
     failed = true;
   }
-  return PetscFinalize() != 0 || failed ? EXIT_FAILURE : EXIT_SUCCESS;
+  MPI_Finalize();
+  return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,11 +1,10 @@
 // Redoes the studies of the MLU, Ascend and FPGA papers on the simulators, and prints Markdown
-// tables. Every result is checked against the host. See docs/studies.md.
+// tables. Every result is checked against the host. See docs/devices/studies.md.
 
 #include <array>
 #include <cmath>
 
 #include "devices/ascend/ascend910.hpp"
-#include "devices/ascend/dense_programs.hpp"
 #include "devices/fpga/zcu102.hpp"
 #include "devices/mlu/mlu270.hpp"
 #include "spmv/structure.hpp"
@@ -13,6 +12,7 @@
 #include "tests/benchmarks/sources.hpp"
 #include "tests/devices/overrides.hpp"
 #include "tests/devices/shapes.hpp"
+#include "tests/studies/dense_programs.hpp"
 
 namespace diasolve {
 namespace {
