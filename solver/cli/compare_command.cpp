@@ -148,11 +148,11 @@ void compare_alone(Session& session) {
   std::optional<OutputLock> lock;
   if (session.settings.has(output_option)) {
     paths.emplace(session.settings.text(output_option));
+    options::refuse_to_replace(session.settings, {&options::matrix, 1}, paths->output());
     if (!paths->table_format().empty()) {
       throw InputError(
           "-output: `compare` writes HDF5 alone; give a name that ends in .h5, or -json");
     }
-    options::refuse_to_replace(session.settings, {&options::matrix, 1}, paths->result());
     lock.emplace(*paths);
   }
   Comparison comparison = compare(session);

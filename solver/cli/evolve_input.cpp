@@ -224,7 +224,6 @@ EvolveInput read_evolve_input(Session& session) {
   Owned<Mat> input_matrix;
   if (blocks.input) {
     input.signal = std::make_shared<Signal>(comm, blocks.signal, blocks.input->columns);
-    for (const std::string& warning : input.signal->warnings()) session.console.warn(warning);
     input_matrix = assemble(comm, order.apply(std::move(*blocks.input), rows), false);
     system.forcing =
         Forcing(input_matrix, [signal = input.signal](double time, std::span<double> inputs) {

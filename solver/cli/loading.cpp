@@ -31,9 +31,7 @@ ReadOptions read_options(const Session& session) {
 }
 
 MatrixInput read_matrix_file(Session& session, const std::string& source, const ReadOptions& how) {
-  MatrixInput input = read_matrix(session.comm, source, how);
-  for (const std::string& warning : input.warnings) session.console.warn(warning);
-  return input;
+  return read_matrix(session.comm, source, how);
 }
 
 NamedMatrix read_named_matrix(Session& session, bool needs_right_hand_sides) {
@@ -88,14 +86,12 @@ Vectors read_vectors_like(Session& session, const Option& option, Vec model,
     check(VecSet(ones.emplace_back(new_vector_like(model)), 1));
     return ones;
   }
-  std::vector<std::string> warnings;
   VectorBlock block;
   try {
-    block = read_vectors(session.comm, source, share_of(model), &warnings);
+    block = read_vectors(session.comm, source, share_of(model));
   } catch (const AgreedError& error) {
     throw AgreedError(error.code(), fmt::format("{}: {}", option.name, error.what()));
   }
-  for (const std::string& warning : warnings) session.console.warn(warning);
   return as_vectors(order.apply(std::move(block), share_of(model)), model);
 }
 

@@ -17,7 +17,6 @@ void on_first_rank(Session& session, void (*work)(Session&));
 
 ReadOptions read_options(const Session& session);
 
-/// Reads a file and passes on its warnings.
 MatrixInput read_matrix_file(Session& session, const std::string& source, const ReadOptions& how);
 
 struct NamedMatrix : MatrixInput {

@@ -70,7 +70,7 @@ def test_compare_does_not_replace_its_input_and_says_when_it_cannot_write(tmp_pa
 
 def picture(folder, matrix, locale):
     done = run(folder, "inspect", "-matrix", save_matrix(folder / "a.mtx", matrix),
-               env={"LC_ALL": locale})
+               "-symmetric", "false", env={"LC_ALL": locale})
     assert done.code == 0, done.err
     return [line[3:-1] for line in done.out.splitlines() if line.startswith("  |")]
 

@@ -162,6 +162,8 @@ def test_cn_meets_a_constraint_that_the_initial_state_breaks(tmp_path):
         "evolve",
         "-stiffness",
         save_matrix(tmp_path / "K.mtx", [[1, -1], [0, 1]]),
+        "-symmetric",
+        "false",
         "-mass",
         save_matrix(tmp_path / "M.mtx", [[1, 0], [0, 0]]),
         "-input_matrix",
