@@ -35,7 +35,7 @@ def test_a_solve_stopped_early_resumes_to_the_true_tolerance(tmp_path, poisson, 
 
 def test_an_options_file_overrides_a_constant(tmp_path):
     (tmp_path / "what_if").write_text("-dia_mlu270_ddr_bandwidth 204.8\n")
-    multiply = ["multiply", "-problem", "diffusion3d:96", "-dia_device", "mlu270"]
+    multiply = ["multiply", "-problem", "diffusion3d:64", "-dia_device", "mlu270"]
     usual = harness.succeed(tmp_path, *multiply).summary["devices"][0]
     doubled = harness.succeed(tmp_path, *multiply, "-options_file", "what_if").summary["devices"][0]
     assert 0.7 <= usual["figures"]["ddr_bytes"] / 102.4e9 / usual["simulated_seconds"] <= 1

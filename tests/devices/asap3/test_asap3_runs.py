@@ -76,7 +76,8 @@ def test_every_mapping_is_exact_on_the_matrices_of_the_thesis(tmp_path, name):
     # All four hold small whole numbers, so float32 sums are exact in any order.
     matrix = load_matrix(real_matrix_path(name))
     x = whole_numbers(matrix.shape[1])
-    save_vector(tmp_path / "x.txt", x)
+    np.save(tmp_path / "x.npy", x)
+    scipy.sparse.save_npz(tmp_path / "a.npz", matrix, compressed=False)  # quicker to read
     ways = [["-dia_kernel", kernel] for kernel in KERNELS] + [
         ["-dia_word", "fixed16"],
         ["-dia_kernel", "subpara_four", "-dia_asap3_sorting", "boundary",
@@ -84,8 +85,8 @@ def test_every_mapping_is_exact_on_the_matrices_of_the_thesis(tmp_path, name):
     if name != "rail507":
         ways.append(["-dia_kernel", "para_two", "-dia_asap3_storage", "data"])
     for way in ways:
-        done = succeed(tmp_path, "multiply", "-matrix", real_matrix_path(name), "-vector", "x.txt",
-                       *ON_ASAP3, *way)
+        done = succeed(tmp_path, "multiply", "-matrix", "a.npz", "-vector", "x.npy", *ON_ASAP3,
+                       *way)
         assert np.array_equal(done.dataset("y"), matrix @ x), way
 
 
