@@ -1,3 +1,5 @@
+add_subdirectory(multigrid)
+
 diasolve_library(petsc
   SOURCES petsc/aij_blocks.cpp petsc/aij_operations.cpp petsc/aijdia.cpp
           petsc/closing.cpp petsc/lazy_block.cpp

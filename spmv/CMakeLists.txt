@@ -1,1 +1,2 @@
-diasolve_library(spmv SOURCES csr.cpp layout.cpp planner.cpp structure.cpp USES diasolve_support)
+diasolve_library(spmv SOURCES csr.cpp grid.cpp layout.cpp planner.cpp structure.cpp
+                 USES diasolve_support)

@@ -40,4 +40,7 @@ if(HYPRE_INCLUDE_DIR AND HYPRE_LIBRARY AND HYPRE IN_LIST PETSc_STATIC_LIBRARIES)
   target_include_directories(peers_benchmark SYSTEM PRIVATE ${HYPRE_INCLUDE_DIR})
 endif()
 
+add_executable(multigrid_benchmark multigrid_benchmark.cpp)
+target_link_libraries(multigrid_benchmark PRIVATE diasolve_multigrid_checks diasolve_inputs)
+
 diasolve_python_test(benchmarks)

@@ -1,0 +1,170 @@
+#include "solver/multigrid/multigrid.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <limits>
+
+#include "solver/multigrid/intake.hpp"
+#include "solver/multigrid/level.hpp"
+#include "support/agreement.hpp"
+#include "support/names.hpp"
+
+namespace diasolve {
+
+using multigrid::Level;
+using multigrid::Orientation;
+
+namespace {
+
+/// A copy of the caller's communicator, which keeps our messages apart from theirs.
+class OwnCommunicator {
+ public:
+  explicit OwnCommunicator(MPI_Comm comm) { MPI_Comm_dup(comm, &comm_); }
+  OwnCommunicator(const OwnCommunicator&) = delete;
+  OwnCommunicator& operator=(const OwnCommunicator&) = delete;
+  ~OwnCommunicator() {
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    if (finalized == 0) MPI_Comm_free(&comm_);
+  }
+
+  MPI_Comm get() const { return comm_; }
+
+ private:
+  MPI_Comm comm_ = MPI_COMM_NULL;
+};
+
+}  // namespace
+
+/// Carries the caller's doubles to the levels' floats and back.
+class Multigrid::Cycle {
+ public:
+  Cycle(MPI_Comm comm, const multigrid::GridRows& rows, const Lattice& lattice,
+        const MultigridSettings& settings)
+      : comm_(comm),
+        placement_({comm_.get(), rank_in(comm), size_of(comm), settings.threads,
+                    &multigrid::kernels_for(settings.instruction_set)},
+                   rows, lattice),
+        intake_(take_in(rows, placement_, settings.symmetric)),
+        finest_(std::move(intake_.matrix)) {}
+
+  void apply(Orientation orientation, std::span<const double> r, std::span<double> z);
+  std::string describe() const;
+
+ private:
+  /// Starts the cycle on scale r, and returns the size of its largest entry.
+  float start(Orientation orientation, std::span<const double> r, double scale);
+  /// The largest entry outside the isolated rows; infinite if any is not finite.
+  double largest_of(std::span<const double> r) const;
+  void finish(Orientation orientation, double scale, std::span<double> z);
+
+  OwnCommunicator comm_;
+  multigrid::Placement placement_;
+  multigrid::Intake intake_;
+  Level finest_;
+  std::vector<double> staged_;
+};
+
+float Multigrid::Cycle::start(Orientation orientation, std::span<const double> r, double scale) {
+  const multigrid::Slab& slab = placement_.slab();
+  const multigrid::Diagonal inverse_pivots = finest_.factors().inverse_pivots();
+  std::vector<float> sizes(finest_.blocks() + 1);
+  finest_.start(orientation, [&](int block, Index plane) {
+    float size = sizes[block];
+    for (Index y = 0; y < slab.sides[1]; ++y) {
+      const auto [direct, first] = placement_.origin(y, plane);
+      const float* mask = inverse_pivots.on(finest_.matrix().lines().number(y, plane));
+      size = std::max(size,
+                      slab.team.kernels->narrow(direct ? &r[first] : &staged_[first], scale, mask,
+                                                finest_.b().line(y, plane), slab.sides[0]));
+    }
+    sizes[block] = size;
+  });
+  float largest = *std::max_element(sizes.begin(), sizes.end());
+  MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_FLOAT, MPI_MAX, comm_.get());
+  return largest;
+}
+
+double Multigrid::Cycle::largest_of(std::span<const double> r) const {
+  double largest = 0;
+  auto isolated = intake_.isolated.begin();
+  for (Index row = 0; row < std::ssize(r); ++row) {
+    if (isolated != intake_.isolated.end() && isolated->row == row) {
+      ++isolated;
+    } else if (!(std::abs(r[row]) <= largest)) {
+      largest = std::isnan(r[row]) ? std::numeric_limits<double>::infinity() : std::abs(r[row]);
+    }
+  }
+  MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, comm_.get());
+  return largest;
+}
+
+void Multigrid::Cycle::finish(Orientation orientation, double scale, std::span<double> z) {
+  const multigrid::Slab& slab = placement_.slab();
+  finest_.finish(orientation, [&](int, Index plane) {
+    for (Index y = 0; y < slab.sides[1]; ++y) {
+      const auto [direct, first] = placement_.origin(y, plane);
+      slab.team.kernels->widen(finest_.x().line(y, plane), finest_.b().line(y, plane), scale,
+                               direct ? &z[first] : &staged_[first], slab.sides[0]);
+    }
+  });
+  placement_.unstage(staged_, z);
+}
+
+void Multigrid::Cycle::apply(Orientation orientation, std::span<const double> r,
+                             std::span<double> z) {
+  if (finest_.matrix().symmetric()) orientation = Orientation::plain;
+  placement_.stage(r, staged_);
+  // Most residuals fit float32 as they are, and finding that out first would cost a pass. A scale
+  // kept from the last call would make the bits depend on the calls before.
+  double scale = 1;
+  if (const float size = start(orientation, r, scale); size < 0x1p-50F || size > 0x1p50F) {
+    finest_.clear();
+    const double largest = largest_of(r);
+    if (std::isinf(largest)) {
+      std::fill(z.begin(), z.end(), std::numeric_limits<double>::quiet_NaN());
+      return;
+    }
+    scale = std::ldexp(1.0, -std::ilogb(std::max(largest, std::numeric_limits<double>::min())));
+    if (largest == 0) scale = 1;
+    start(orientation, r, scale);
+  }
+  finish(orientation, intake_.scale / scale, z);
+  for (const auto [row, inverse] : intake_.isolated) z[row] = inverse * r[row];
+}
+
+std::string Multigrid::Cycle::describe() const {
+  std::string text;
+  int number = 0;
+  for (const Level* level = &finest_; level != nullptr; level = level->next()) {
+    const multigrid::Slab& slab = level->matrix().slab();
+    std::array<Index, 3> sides{};
+    for (int axis = 0; axis < 3; ++axis) sides[placement_.given_axes()[axis]] = slab.sides[axis];
+    text += fmt::format("level {}: {}x{}x{}, {}-point stencil, on {}\n", number++, sides[0],
+                        sides[1], sides[2], level->matrix().slots().size() + 1,
+                        counted(slab.busy_ranks(), "rank"));
+  }
+  return text;
+}
+
+Multigrid::Multigrid(MPI_Comm comm, const RowsView& rows, const Lattice& lattice,
+                     const MultigridSettings& settings, std::span<const GlobalIndex> points)
+    : cycle_(std::make_unique<Cycle>(comm, multigrid::GridRows(comm, rows, points), lattice,
+                                     settings)) {}
+
+Multigrid::Multigrid(Multigrid&& other) noexcept = default;
+Multigrid& Multigrid::operator=(Multigrid&& other) noexcept = default;
+Multigrid::~Multigrid() = default;
+
+void Multigrid::apply(std::span<const double> r, std::span<double> z) {
+  cycle_->apply(Orientation::plain, r, z);
+}
+
+void Multigrid::apply_transpose(std::span<const double> r, std::span<double> z) {
+  cycle_->apply(Orientation::transposed, r, z);
+}
+
+std::string Multigrid::describe() const { return cycle_->describe(); }
+
+}  // namespace diasolve
