@@ -1,11 +1,10 @@
 #include "inputs/bytes.hpp"
 
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <limits>
 
@@ -23,61 +22,35 @@ constexpr std::int64_t block_bytes = 1 << 16;
   refuse(path, "cannot be read (" + reason + "); check the path and its permissions");
 }
 
+/// A file on disk, or one in memory whose bytes `owner` keeps.
 class FileStream final : public ByteStream {
  public:
-  explicit FileStream(const std::string& path)
-      : path_(path), descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-    if (descriptor_ < 0) refuse_unreadable(path_);
+  FileStream(std::string name, std::FILE* file, std::shared_ptr<void> owner = {})
+      : name_(std::move(name)), owner_(std::move(owner)), file_(file, std::fclose) {
+    if (!file_) refuse_unreadable(name_);
   }
-  FileStream(const FileStream&) = delete;
-  FileStream& operator=(const FileStream&) = delete;
-  ~FileStream() override { ::close(descriptor_); }
 
   std::size_t read_some(std::span<char> buffer) override {
-    ssize_t count = 0;
-    while ((count = ::read(descriptor_, buffer.data(), buffer.size())) < 0) {
-      if (errno != EINTR) refuse_unreadable(path_);
-    }
-    position_ += count;
-    return count;
-  }
-
-  std::int64_t skip(std::int64_t count) override {
-    const std::int64_t size = ::lseek(descriptor_, 0, SEEK_END);
-    count = std::max<std::int64_t>(0, std::min(count, size - position_));
-    position_ += count;
-    if (::lseek(descriptor_, position_, SEEK_SET) < 0) refuse_unreadable(path_);
-    return count;
-  }
-
-  std::int64_t file_position() const override { return position_; }
-
- private:
-  std::string path_;
-  int descriptor_;
-  std::int64_t position_ = 0;
-};
-
-class MemoryStream final : public ByteStream {
- public:
-  explicit MemoryStream(std::shared_ptr<const std::string> bytes) : bytes_(std::move(bytes)) {}
-
-  std::size_t read_some(std::span<char> buffer) override {
-    const std::size_t count = bytes_->copy(buffer.data(), buffer.size(), position_);
+    const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file_.get());
+    if (std::ferror(file_.get()) != 0) refuse_unreadable(name_);
     position_ += static_cast<std::int64_t>(count);
     return count;
   }
 
   std::int64_t skip(std::int64_t count) override {
-    count = std::min(count, std::ssize(*bytes_) - position_);
+    fseeko(file_.get(), 0, SEEK_END);
+    count = std::max<std::int64_t>(0, std::min(count, ftello(file_.get()) - position_));
     position_ += count;
+    if (fseeko(file_.get(), position_, SEEK_SET) != 0) refuse_unreadable(name_);
     return count;
   }
 
   std::int64_t file_position() const override { return position_; }
 
  private:
-  std::shared_ptr<const std::string> bytes_;
+  std::string name_;
+  std::shared_ptr<void> owner_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   std::int64_t position_ = 0;
 };
 
@@ -129,8 +102,10 @@ std::string Blob::whole() const {
 Blob file_blob(const std::string& path) {
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) refuse_unreadable(path);
-  Blob blob{
-      .name = path, .open = [path] { return std::make_unique<FileStream>(path); }, .path = path};
+  const auto open = [path] {
+    return std::make_unique<FileStream>(path, std::fopen(path.c_str(), "re"));
+  };
+  Blob blob{.name = path, .open = open, .path = path};
   if (S_ISFIFO(status.st_mode)) return memory_blob(path, blob.whole());
   if (S_ISDIR(status.st_mode)) refuse(path, "is a directory; name a file in it");
   if (!S_ISREG(status.st_mode)) refuse(path, "is a device or a socket; give a file or a pipe");
@@ -138,8 +113,10 @@ Blob file_blob(const std::string& path) {
 }
 
 Blob memory_blob(const std::string& name, std::string bytes) {
-  const auto shared = std::make_shared<const std::string>(std::move(bytes));
-  return {.name = name, .open = [shared] { return std::make_unique<MemoryStream>(shared); }};
+  return {name, [name, held = std::make_shared<std::string>(std::move(bytes))] {
+            return std::make_unique<FileStream>(name, fmemopen(held->data(), held->size(), "r"),
+                                                held);
+          }};
 }
 
 }  // namespace diasolve

@@ -109,22 +109,13 @@ void Contents::flush() {
   for (EntrySink& sink : sinks_) sink.flush();
 }
 
-void Triangles::check(const std::string& name, Symmetry symmetry,
-                      std::vector<std::string>& warnings) const {
-  if (symmetry == Symmetry::general) return;
-  if (lower != none && upper != none) {
-    refuse(name, std::max(lower, upper),
-           fmt::format("the header says {}symmetric, but the file holds entries in both triangles "
-                       "(line {} is in the other); declare it general if it lists the whole "
-                       "matrix, or keep one triangle",
-                       symmetry == Symmetry::skew ? "skew-" : "", std::min(lower, upper)));
-  }
-  if (symmetry == Symmetry::skew && diagonal != none) {
-    warnings.push_back(fmt::format(
-        "{}, line {}: a skew-symmetric matrix has a zero diagonal, but this one does not; its "
-        "diagonal is kept as written",
-        name, diagonal));
-  }
+void Triangles::check(const std::string& name, Symmetry symmetry) const {
+  if (symmetry == Symmetry::general || lower == none || upper == none) return;
+  refuse(name, std::max(lower, upper),
+         fmt::format("the header says {}symmetric, but the file holds entries in both triangles "
+                     "(line {} is in the other); declare it general if it lists the whole "
+                     "matrix, or keep one triangle",
+                     symmetry == Symmetry::skew ? "skew-" : "", std::min(lower, upper)));
 }
 
 }  // namespace diasolve

@@ -41,6 +41,7 @@ struct Request {
   std::string variable;         // the NAME of FILE:NAME
   GlobalIndex known_rows = -1;  // the system's size, where the caller knows it
   GlobalIndex largest_index = std::numeric_limits<GlobalIndex>::max();
+  bool right_hand_sides = true;  // whether those stored with a matrix are read
 };
 
 /// Refuses dimensions beyond the caller's index type.
@@ -109,29 +110,27 @@ class Contents {
   EntrySink& operator[](Part part) { return sinks_[part]; }
   void flush();
 
-  std::vector<std::string> warnings;
   std::vector<std::int64_t> lines;  // of each row, when a table is read from text
 
  private:
   std::vector<EntrySink> sinks_;
 };
 
-/// The lines of the first entries below, above and on the diagonal, of a file that should store
+/// The lines of the first entries below and above the diagonal, of a file that should store
 /// one triangle.
 struct Triangles {
   static constexpr std::int64_t none = std::numeric_limits<std::int64_t>::max();
   std::int64_t lower = none;
   std::int64_t upper = none;
-  std::int64_t diagonal = none;
 
   void note(GlobalIndex row, GlobalIndex column, double value, std::int64_t line) {
-    if (value == 0) return;
-    std::int64_t& first = row > column ? lower : row < column ? upper : diagonal;
+    if (value == 0 || row == column) return;
+    std::int64_t& first = row > column ? lower : upper;
     if (first == none) first = line;
   }
 
-  /// Refuses entries in both triangles, and warns of a skew-symmetric matrix with a diagonal.
-  void check(const std::string& name, Symmetry symmetry, std::vector<std::string>& warnings) const;
+  /// Refuses entries in both triangles.
+  void check(const std::string& name, Symmetry symmetry) const;
 };
 
 /// Throws the InputError "NAME: MESSAGE", or "NAME, line N: MESSAGE".

@@ -8,11 +8,7 @@
 
 namespace diasolve {
 
-/// `blob` as 8-bit text whose lines end in LF or CRLF. UTF-16 and bare CRs are converted as they
-/// are read; other text is returned as it is.
-Blob as_text(const Blob& blob);
-
-/// Reads lines, without their endings or a byte-order mark.
+/// Reads lines, without their endings (LF, CRLF or CR) or a byte-order mark.
 class LineReader {
  public:
   /// Starts at byte `offset`, as if `lines_before` lines had been read.
@@ -46,6 +42,8 @@ class LineReader {
  private:
   /// Reads on until the buffer holds a whole line. False if there is none.
   bool refill();
+  /// Appends to the buffer, and turns each CR that ends a line by itself into LF.
+  std::size_t read_more();
 
   std::string name_;
   std::unique_ptr<ByteStream> stream_;

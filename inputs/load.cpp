@@ -27,9 +27,8 @@ struct PrivateComm {
 void take_results(Contents& contents, Loaded& loaded) {
   contents.flush();
   for (int part = 0; part < part_count; ++part) {
-    loaded.parts[part].shape = contents[static_cast<Part>(part)].shape();
+    loaded[part].shape = contents[static_cast<Part>(part)].shape();
   }
-  loaded.warnings = std::move(contents.warnings);
 }
 
 void deal_chunks(MPI_Comm comm, const Blob& blob, const Request& request, Loaded& loaded) {
@@ -39,7 +38,7 @@ void deal_chunks(MPI_Comm comm, const Blob& blob, const Request& request, Loaded
   try {
     Contents contents(request, [&](Part part, Chunk chunk) {
       turn = (turn + 1) % ranks;
-      if (turn == 0) return loaded.parts[part].chunks.push_back(std::move(chunk));
+      if (turn == 0) return loaded[part].chunks.push_back(std::move(chunk));
       MPI_Send(chunk.data(), static_cast<int>(chunk.size() * sizeof(Entry)), MPI_BYTE, turn, part,
                comm);
     });
@@ -63,8 +62,8 @@ void receive_chunks(MPI_Comm comm, Chunk& buffer, Loaded& loaded) {
     int bytes = 0;
     MPI_Get_count(&status, MPI_BYTE, &bytes);
     try {
-      loaded.parts[status.MPI_TAG].chunks.emplace_back(buffer.data(),
-                                                       buffer.data() + bytes / sizeof(Entry));
+      loaded[status.MPI_TAG].chunks.emplace_back(buffer.data(),
+                                                 buffer.data() + bytes / sizeof(Entry));
     } catch (const std::bad_alloc&) {
       out_of_memory = true;
       loaded = {};
@@ -82,8 +81,7 @@ Loaded load_through_root(MPI_Comm parent, const Blob& blob, const Request& reque
   agree(own.comm, [&] {
     root ? deal_chunks(own.comm, blob, request, loaded) : receive_chunks(own.comm, buffer, loaded);
   });
-  for (Pile& pile : loaded.parts) MPI_Bcast(&pile.shape, sizeof(Shape), MPI_BYTE, 0, own.comm);
-  broadcast(own.comm, loaded.warnings);
+  for (Pile& pile : loaded) MPI_Bcast(&pile.shape, sizeof(Shape), MPI_BYTE, 0, own.comm);
   return loaded;
 }
 
@@ -139,8 +137,7 @@ void add_up(MPI_Comm comm, MatrixMarketFile::Tally& tally) {
   for (std::int64_t* count : {&tally.lines, &tally.entries}) {
     MPI_Allreduce(MPI_IN_PLACE, count, 1, MPI_INT64_T, MPI_SUM, comm);
   }
-  Triangles& first = tally.triangles;
-  for (std::int64_t* line : {&first.lower, &first.upper, &first.diagonal}) {
+  for (std::int64_t* line : {&tally.triangles.lower, &tally.triangles.upper}) {
     MPI_Allreduce(MPI_IN_PLACE, line, 1, MPI_INT64_T, MPI_MIN, comm);
   }
 }
@@ -150,9 +147,8 @@ enum class LineNumbers { any, exact };
 Loaded read_parts(MPI_Comm comm, const std::string& path, std::int64_t size, const Request& request,
                   LineNumbers numbers) {
   Loaded loaded;
-  Contents contents(request, [&](Part part, Chunk chunk) {
-    loaded.parts[part].chunks.push_back(std::move(chunk));
-  });
+  Contents contents(
+      request, [&](Part part, Chunk chunk) { loaded[part].chunks.push_back(std::move(chunk)); });
   std::optional<MatrixMarketFile> file;
   agree(comm, [&] { file.emplace(file_blob(path), contents[main_part]); });
   Stretch stretch = own_stretch(comm, *file, size);
@@ -161,23 +157,10 @@ Loaded read_parts(MPI_Comm comm, const std::string& path, std::int64_t size, con
   agree(comm, [&] { tally = file->read(stretch); });
   add_up(comm, tally);
   agree(comm, [&] {
-    file->finish(tally, contents.warnings);
+    file->finish(tally);
     take_results(contents, loaded);
   });
   return loaded;
-}
-
-/// Line numbers take a pass of their own, so only a file that draws a message pays for them.
-Loaded load_in_parts(MPI_Comm comm, const std::string& path, std::int64_t size,
-                     const Request& request) {
-  std::optional<Loaded> loaded;
-  try {
-    loaded = read_parts(comm, path, size, request, LineNumbers::any);
-    if (!loaded->warnings.empty()) loaded.reset();
-  } catch (const AgreedError&) {
-    loaded.reset();
-  }
-  return loaded ? std::move(*loaded) : read_parts(comm, path, size, request, LineNumbers::exact);
 }
 
 }  // namespace
@@ -192,8 +175,13 @@ Loaded load(MPI_Comm comm, const std::string& source, Request request) {
   });
   broadcast(comm, divisible_path);
   const std::int64_t size = divisible_path.empty() ? 0 : shared_size(comm, divisible_path);
-  return size > 0 ? load_in_parts(comm, divisible_path, size, request)
-                  : load_through_root(comm, blob, request);
+  if (size == 0) return load_through_root(comm, blob, request);
+  // Line numbers take a pass of their own, so only a file that is refused pays for them.
+  try {
+    return read_parts(comm, divisible_path, size, request, LineNumbers::any);
+  } catch (const AgreedError&) {
+    return read_parts(comm, divisible_path, size, request, LineNumbers::exact);
+  }
 }
 
 }  // namespace diasolve

@@ -12,10 +12,7 @@ struct Pile {
   std::vector<Chunk> chunks;
 };
 
-struct Loaded {
-  std::array<Pile, part_count> parts;
-  std::vector<std::string> warnings;
-};
+using Loaded = std::array<Pile, part_count>;
 
 /// Collective. Spreads a file's entries over the ranks. Each reads its own part of a plain Matrix
 /// Market file; rank 0 reads any other, and deals the entries out as it goes.

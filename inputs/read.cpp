@@ -132,8 +132,7 @@ Table read_whole_table(const std::string& source) {
   Table table{.rows = shape.rows,
               .columns = shape.columns,
               .values = std::vector<double>(shape.rows * shape.columns),
-              .lines = std::move(contents.lines),
-              .warnings = std::move(contents.warnings)};
+              .lines = std::move(contents.lines)};
   const RowBlock block = assemble_rows(source, {0, shape.rows, shape.rows}, std::move(pile));
   for (Index row = 0; row < shape.rows; ++row) {
     for (Index entry = block.row_starts[row]; entry < block.row_starts[row + 1]; ++entry) {
@@ -148,37 +147,33 @@ Table read_whole_table(const std::string& source) {
 MatrixInput read_matrix(MPI_Comm comm, const std::string& source, const ReadOptions& options) {
   Loaded loaded = load(comm, source,
                        {.known_rows = options.rows ? options.rows->total : options.unknowns,
-                        .largest_index = options.largest_index});
-  Pile& pile = loaded.parts[main_part];
+                        .largest_index = options.largest_index,
+                        .right_hand_sides = options.needs_right_hand_sides});
+  Pile& pile = loaded[main_part];
   agree(comm, [&] {
     check_not_empty(source, pile.shape);
     check_dimensions(source, pile.shape.rows, pile.shape.columns, options);
   });
   settle_one_triangle(comm, source, options.symmetric, pile);
   const Share rows = options.rows ? *options.rows : share_rows(comm, pile, options.partition);
-  MatrixInput input{.matrix = own_rows(comm, source, rows, std::move(pile), options),
-                    .warnings = std::move(loaded.warnings)};
-  Pile& loads = loaded.parts[right_hand_side_part];
+  MatrixInput input{.matrix = own_rows(comm, source, rows, std::move(pile), options)};
+  Pile& loads = loaded[right_hand_side_part];
   if (options.needs_right_hand_sides && loads.shape.rows > 0 && loads.shape.columns > 0) {
     input.right_hand_sides =
         own_vectors(comm, source + ": the stored right-hand side, which -rhs would replace", rows,
                     std::move(loads));
   }
   // A guess cannot change the answer, so one that does not fit is left out.
-  Pile& guesses = loaded.parts[guess_part];
+  Pile& guesses = loaded[guess_part];
   if (guesses.shape.rows == rows.total || guesses.shape.columns == rows.total) {
     input.guesses = own_vectors(comm, source + ": the stored guess", rows, std::move(guesses));
   }
   return input;
 }
 
-VectorBlock read_vectors(MPI_Comm comm, const std::string& source, const Share& rows,
-                         std::vector<std::string>* warnings) {
+VectorBlock read_vectors(MPI_Comm comm, const std::string& source, const Share& rows) {
   Loaded loaded = load(comm, source, {.wanted = Wanted::vectors, .known_rows = rows.total});
-  if (warnings != nullptr) {
-    warnings->insert(warnings->end(), loaded.warnings.begin(), loaded.warnings.end());
-  }
-  return own_vectors(comm, source, rows, std::move(loaded.parts[main_part]));
+  return own_vectors(comm, source, rows, std::move(loaded[main_part]));
 }
 
 Table read_table(MPI_Comm comm, const std::string& source) {
@@ -196,7 +191,6 @@ Table read_table(MPI_Comm comm, const std::string& source) {
   });
   MPI_Bcast(table.values.data(), static_cast<int>(table.values.size()), MPI_DOUBLE, 0, comm);
   MPI_Bcast(table.lines.data(), static_cast<int>(table.lines.size()), MPI_INT64_T, 0, comm);
-  broadcast(comm, table.warnings);
   return table;
 }
 

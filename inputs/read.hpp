@@ -31,17 +31,15 @@ struct ReadOptions {
 
 struct MatrixInput {
   RowBlock matrix;
-  VectorBlock right_hand_sides;       // stored with the matrix, if any are and they are needed
-  VectorBlock guesses;                // stored with the matrix, if any are and they fit
-  std::vector<std::string> warnings;  // the same on every rank
+  VectorBlock right_hand_sides;  // stored with the matrix, if any are and they are needed
+  VectorBlock guesses;           // stored with the matrix, if any are and they fit
 };
 
 MatrixInput read_matrix(MPI_Comm comm, const std::string& source, const ReadOptions& options);
 
 /// At least one vector of `rows.total` entries; any other length is refused. The vectors are the
-/// columns of the file's array, or its rows if only those have that length. Appends to `warnings`.
-VectorBlock read_vectors(MPI_Comm comm, const std::string& source, const Share& rows,
-                         std::vector<std::string>* warnings = nullptr);
+/// columns of the file's array, or its rows if only those have that length.
+VectorBlock read_vectors(MPI_Comm comm, const std::string& source, const Share& rows);
 
 /// A small array of numbers, the same on every rank.
 struct Table {
@@ -49,7 +47,6 @@ struct Table {
   GlobalIndex columns = 0;
   std::vector<double> values;       // row after row
   std::vector<std::int64_t> lines;  // of each row in a text or CSV file, from 1; otherwise empty
-  std::vector<std::string> warnings;
 
   double at(GlobalIndex row, GlobalIndex column) const { return values[row * columns + column]; }
 };

@@ -64,11 +64,9 @@ void Signal::check_table(std::int64_t inputs) const {
                     place(back - times_.begin()), back[-1], back[0]));
   }
   if (times_.front() > 0) {
-    // A mistyped first row is taken for a header, which the reader will have remarked on.
-    const std::string remark = warnings().empty() ? "" : fmt::format(" ({})", warnings().front());
     throw InputError(fmt::format(
-        "-signal: {}: the signal starts at time {}, and the run at 0; add a row for time 0{}",
-        place(0), times_.front(), remark));
+        "-signal: {}: the signal starts at time {}, and the run at 0; add a row for time 0",
+        place(0), times_.front()));
   }
 }
 

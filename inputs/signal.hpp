@@ -17,8 +17,6 @@ class Signal {
   /// with the time and then one column for each of `inputs`.
   Signal(MPI_Comm comm, const std::string& source, std::int64_t inputs);
 
-  const std::vector<std::string>& warnings() const { return table_.warnings; }
-
   /// Refuses a table that ends before `time`.
   void require_until(double time) const;
 

@@ -3,6 +3,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fmt/core.h>
+#include <iconv.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -190,6 +191,18 @@ Filter filter_for(std::string_view head) {
   return nullptr;
 }
 
+std::string from_utf16(const Blob& blob) {
+  std::string wide = blob.whole();
+  std::string text(wide.size() / 2 * 3, '\0');
+  std::array<char*, 2> next{wide.data(), text.data()};
+  std::array left{wide.size(), text.size()};
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", "UTF-16"),
+                                                          iconv_close);
+  iconv(converter.get(), &next[0], &left[0], &next[1], &left[1]);
+  if (left[0] != 0) refuse_damaged(blob.name, "its UTF-16 text cannot be decoded");
+  return text.erase(text.size() - left[1]);
+}
+
 Blob member_blob(const Blob& archive, const std::string& path, std::int64_t place) {
   const auto open = [archive, place] {
     auto stream = std::make_unique<ArchiveStream>(archive, nullptr);
@@ -229,6 +242,8 @@ std::optional<Blob> decompressed(const Blob& blob, std::string_view head) {
     inner.open = [blob] { return std::make_unique<GzipStream>(blob); };
   } else if (const Filter filter = filter_for(head)) {
     inner.open = [blob, filter] { return std::make_unique<ArchiveStream>(blob, filter); };
+  } else if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
+    return memory_blob(blob.name, from_utf16(blob));
   } else {
     return std::nullopt;
   }

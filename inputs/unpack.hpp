@@ -8,7 +8,8 @@
 
 namespace diasolve {
 
-/// What `blob` decompresses to, if its first bytes, `head`, are those of gzip, bzip2, xz or zstd.
+/// What `blob` decompresses to, if its first bytes, `head`, are those of gzip, bzip2, xz or zstd;
+/// or its text as UTF-8, if they are the byte-order mark of UTF-16.
 std::optional<Blob> decompressed(const Blob& blob, std::string_view head);
 
 /// What the next `bytes` bytes of `source`, a stream of `blob`, inflate to as zlib data. `source`

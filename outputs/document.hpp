@@ -51,9 +51,9 @@ struct Document {
     std::string text;
   };
 
-  /// A two-dimensional dataset too large for memory, which `produce` gives piece by piece.
+  /// A two-dimensional dataset too large for memory, which `produce` gives in C order.
   struct Streamed {
-    using Sink = std::function<void(std::int64_t row, std::int64_t first, std::span<const double>)>;
+    using Sink = std::function<void(std::span<const double>)>;
 
     std::string path;
     std::int64_t rows = 0;

@@ -69,23 +69,18 @@ void seal(Id dataset, std::uint64_t sum) {
   dataset.close();
 }
 
-void write_all(hid_t dataset, hid_t type, const void* values, std::size_t count) {
-  if (count > 0) check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
-}
-
 void add(hid_t file, const Document::Whole& whole) {
   const auto size = static_cast<std::int64_t>(whole.values.size());
   Id dataset = create_dataset(
       file, whole.path, whole.integers ? H5T_STD_I64LE : H5T_IEEE_F64LE,
       whole.columns > 0 ? std::vector{size / whole.columns, whole.columns} : std::vector{size});
-  write_all(dataset, H5T_NATIVE_DOUBLE, whole.values.data(), whole.values.size());
+  hdf5::write(dataset, 0, whole.values);
   seal(std::move(dataset), checksum(whole.values));
 }
 
 void add(hid_t file, const Document::Text& text) {
-  Id dataset =
-      create_dataset(file, text.path, H5T_STD_U8LE, {static_cast<std::int64_t>(text.text.size())});
-  write_all(dataset, H5T_NATIVE_UINT8, text.text.data(), text.text.size());
+  Id dataset = create_dataset(file, text.path, H5T_STD_U8LE, {std::ssize(text.text)});
+  check(H5Dwrite(dataset, H5T_NATIVE_UINT8, H5S_ALL, H5S_ALL, H5P_DEFAULT, text.text.data()));
   seal(std::move(dataset), text_checksum(text.text));
 }
 
@@ -93,14 +88,21 @@ void add(hid_t file, const Document::Streamed& streamed) {
   Id dataset =
       create_dataset(file, streamed.path, H5T_IEEE_F64LE, {streamed.rows, streamed.columns});
   std::uint64_t sum = 0;
-  streamed.produce([&](std::int64_t row, std::int64_t first, std::span<const double> values) {
-    hdf5::write(dataset, row, first, values);
-    sum += checksum(values, row * streamed.columns + first);
+  std::int64_t first = 0;
+  streamed.produce([&](std::span<const double> values) {
+    hdf5::write(dataset, first, values);
+    sum += checksum(values, first);
+    first += std::ssize(values);
   });
   seal(std::move(dataset), sum);
 }
 
 }  // namespace
+
+void start_hdf5() {
+  H5dont_atexit();
+  H5open();
+}
 
 std::uint64_t text_checksum(const std::string& text) {
   std::uint64_t sum = 0;
@@ -112,7 +114,7 @@ std::uint64_t text_checksum(const std::string& text) {
 
 Id lay_out_file(const std::filesystem::path& path, const Document& document,
                 std::span<const std::uint64_t> shared_checksums) {
-  Id file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, hdf5::file_access()));
+  Id file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, hdf5::write_access()));
   for (std::size_t i = 0; i < document.shared.size(); ++i) {
     const Document::Shared& shared = document.shared[i];
     std::vector<std::int64_t> shape{shared.share.total};

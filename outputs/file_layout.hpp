@@ -1,7 +1,7 @@
 #pragma once
 
 #include "outputs/document.hpp"
-#include "outputs/hdf5.hpp"
+#include "support/hdf5.hpp"
 
 namespace diasolve {
 

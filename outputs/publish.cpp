@@ -14,14 +14,18 @@ namespace {
 
 namespace fs = std::filesystem;
 using hdf5::check;
-using hdf5::chunk_entries;
+using hdf5::for_each_chunk;
 using hdf5::Id;
 
-/// Calls visit(offset, length) for each bounded chunk of `size` entries.
+/// Calls visit(first, values) for each bounded chunk of this rank's part of a dataset.
 template <class Visit>
-void for_each_chunk(std::size_t size, Visit visit) {
-  for (std::size_t offset = 0; offset < size; offset += chunk_entries) {
-    visit(offset, std::min<std::size_t>(chunk_entries, size - offset));
+void for_each_own_chunk(const Document::Shared& shared, Visit visit) {
+  GlobalIndex start = shared.share.first;
+  for (const std::span<const double> values : shared.vectors) {
+    for_each_chunk(std::ssize(values), [&](std::int64_t offset, std::size_t length) {
+      visit(start + offset, values.subspan(offset, length));
+    });
+    start += shared.share.total;
   }
 }
 
@@ -48,17 +52,12 @@ class Publisher {
     if (first_rank_) attempt([&] { open_partial().reserve(); });
     settle();
     attempt([&] {
-      const Id access = hdf5::file_access();
+      const Id access = hdf5::write_access();
       check(H5Pset_fapl_mpio(access, comm_, MPI_INFO_NULL));
       file_ = Id(H5Fopen(partial_.c_str(), H5F_ACC_RDWR, access));
     });
     settle();
-    for_each_own_vector(
-        [](hid_t dataset, std::int64_t row, GlobalIndex first, std::span<const double> values) {
-          for_each_chunk(values.size(), [&](std::size_t offset, std::size_t length) {
-            hdf5::write(dataset, row, first + offset, values.subspan(offset, length));
-          });
-        });
+    for_each_own_part(hdf5::write);
     regardless([&] { file_.close(); });
     attempt([&] { open_partial().sync(); });
     settle();
@@ -112,9 +111,9 @@ class Publisher {
     std::vector<std::uint64_t> sums;
     for (const Document::Shared& shared : document_.shared) {
       std::uint64_t& sum = sums.emplace_back();
-      for (std::size_t row = 0; row < shared.vectors.size(); ++row) {
-        sum += checksum(shared.vectors[row], row * shared.share.total + shared.share.first);
-      }
+      for_each_own_chunk(shared, [&](GlobalIndex first, std::span<const double> values) {
+        sum += checksum(values, first);
+      });
     }
     MPI_Allreduce(MPI_IN_PLACE, sums.data(), static_cast<int>(sums.size()), MPI_UINT64_T, MPI_SUM,
                   comm_);
@@ -127,60 +126,54 @@ class Publisher {
   void send(const Document::Shared& shared) {
     const std::array range{shared.share.first, shared.share.last};
     MPI_Send(range.data(), 2, MPI_INT64_T, 0, 0, comm_);
-    for (const std::span<const double> values : shared.vectors) {
-      for_each_chunk(values.size(), [&](std::size_t offset, std::size_t length) {
-        MPI_Ssend(values.data() + offset, static_cast<int>(length), MPI_DOUBLE, 0, 0, comm_);
-      });
-    }
+    for_each_own_chunk(shared, [&](GlobalIndex, std::span<const double> values) {
+      MPI_Ssend(values.data(), static_cast<int>(values.size()), MPI_DOUBLE, 0, 0, comm_);
+    });
   }
 
   void receive(const Document::Shared& shared) {
     Id dataset;
     attempt([&] { dataset = Id(H5Dopen2(file_, shared.path.c_str(), H5P_DEFAULT)); });
-    for (std::size_t row = 0; row < shared.vectors.size(); ++row) {
-      attempt([&] { hdf5::write(dataset, row, 0, shared.vectors[row]); });
-    }
+    const auto write = [&](GlobalIndex first, std::span<const double> values) {
+      attempt([&] { hdf5::write(dataset, first, values); });
+    };
+    for_each_own_chunk(shared, write);
     std::vector<double> chunk;
     for (int rank = 1; rank < size_of(comm_); ++rank) {
       std::array<GlobalIndex, 2> range{};
       MPI_Recv(range.data(), 2, MPI_INT64_T, rank, 0, comm_, MPI_STATUS_IGNORE);
-      for (std::size_t row = 0; row < shared.vectors.size(); ++row) {
-        for_each_chunk(range[1] - range[0], [&](std::size_t offset, std::size_t length) {
+      for (std::int64_t row = 0; row < std::ssize(shared.vectors); ++row) {
+        for_each_chunk(range[1] - range[0], [&](std::int64_t offset, std::size_t length) {
           chunk.resize(length);
           MPI_Recv(chunk.data(), static_cast<int>(length), MPI_DOUBLE, rank, 0, comm_,
                    MPI_STATUS_IGNORE);
-          attempt([&] { hdf5::write(dataset, row, range[0] + offset, chunk); });
+          write(row * shared.share.total + range[0] + offset, chunk);
         });
       }
     }
     attempt([&] { dataset.close(); });
   }
 
+  /// Calls visit(dataset, first, values) for this rank's chunks of every shared dataset.
   template <class Visit>
-  void for_each_own_vector(Visit visit) {
+  void for_each_own_part(Visit visit) {
     for (const Document::Shared& shared : document_.shared) {
       regardless([&] {
         const Id dataset(H5Dopen2(file_, shared.path.c_str(), H5P_DEFAULT));
-        for (std::size_t row = 0; row < shared.vectors.size(); ++row) {
-          visit(dataset, row, shared.share.first, shared.vectors[row]);
-        }
+        for_each_own_chunk(shared, std::bind_front(visit, hid_t{dataset}));
       });
     }
   }
 
   void read_back() {
-    attempt([&] { file_ = Id(H5Fopen(partial_.c_str(), H5F_ACC_RDONLY, hdf5::file_access())); });
-    std::vector<double> chunk;
-    for_each_own_vector(
-        [&](hid_t dataset, std::int64_t row, GlobalIndex first, std::span<const double> values) {
-          for_each_chunk(values.size(), [&](std::size_t offset, std::size_t length) {
-            chunk.resize(length);
-            hdf5::read(dataset, row, first + offset, chunk);
-            if (std::memcmp(chunk.data(), values.data() + offset, length * sizeof(double)) != 0) {
-              throw hdf5::Failure("it does not read back as written");
-            }
-          });
-        });
+    attempt([&] { file_ = Id(H5Fopen(partial_.c_str(), H5F_ACC_RDONLY, hdf5::read_access())); });
+    for_each_own_part([](hid_t dataset, GlobalIndex first, std::span<const double> values) {
+      std::vector<double> found(values.size());
+      hdf5::read(dataset, first, found);
+      if (std::memcmp(found.data(), values.data(), values.size_bytes()) != 0) {
+        throw hdf5::Failure("it does not read back as written");
+      }
+    });
     file_ = Id();
     settle();
   }

@@ -22,9 +22,13 @@ void add_table(const StoredFile& result, const OutputPaths& paths, FileChanges& 
 
 void add_xdmf(const StoredFile& result, const OutputPaths& paths, FileChanges& changes) {
   if (!result.has("/grid")) return;
-  changes.write(paths.xdmf(), [&](OutputFile& file) {
-    file.write(describe_in_xdmf(result, paths.result().filename()));
-  });
+  const std::string name = paths.result().filename();
+  changes.write(paths.xdmf(),
+                [&](OutputFile& file) { file.write(describe_in_xdmf(result, name)); });
+  std::error_code already_there;
+  if (name_in_xdmf(name) != name) {
+    fs::create_symlink(name, paths.result().replace_filename(name_in_xdmf(name)), already_there);
+  }
 }
 
 OutputPaths free_paths(const OutputPaths& paths) {

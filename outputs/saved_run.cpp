@@ -84,7 +84,7 @@ void SavedRun::lacks(const std::string& name) const {
 }
 
 void SavedRun::read(const std::string& name, std::int64_t index, std::span<double> rows) {
-  agree(comm_, [&] { file_->read(path_of(name), index, rows_.first, rows); });
+  agree(comm_, [&] { file_->read(path_of(name), index * rows_.total + rows_.first, rows); });
   if (to_solver_order_) to_solver_order_(rows);
 }
 
@@ -99,19 +99,19 @@ void SavedRun::text(const std::string& name, std::string& value) {
 }
 
 std::vector<DeviceReport> gather_reports(MPI_Comm comm, const DeviceReport& mine) {
-  const std::string text = to_text(to_json(mine));
-  const auto length = static_cast<int>(text.size());
+  const std::vector<std::uint8_t> bytes = Json::to_cbor(to_json(mine));
+  const auto length = static_cast<int>(bytes.size());
   std::vector<int> lengths(rank_in(comm) == 0 ? size_of(comm) : 0);
   MPI_Gather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, 0, comm);
   std::vector<int> starts(lengths.size() + 1);
   std::partial_sum(lengths.begin(), lengths.end(), starts.begin() + 1);
   std::string all(starts.back(), '\0');
-  MPI_Gatherv(text.data(), length, MPI_CHAR, all.data(), lengths.data(), starts.data(), MPI_CHAR, 0,
-              comm);
+  MPI_Gatherv(bytes.data(), length, MPI_CHAR, all.data(), lengths.data(), starts.data(), MPI_CHAR,
+              0, comm);
   std::vector<DeviceReport> reports;
   reports.reserve(lengths.size());
   for (std::size_t rank = 0; rank < lengths.size(); ++rank) {
-    reports.push_back(device_report_from(Json::parse(all.substr(starts[rank], lengths[rank]))));
+    reports.push_back(device_report_from(Json::from_cbor(all.substr(starts[rank], lengths[rank]))));
   }
   return reports;
 }

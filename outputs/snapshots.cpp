@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "support/agreement.hpp"
 
 namespace diasolve {
@@ -68,22 +66,15 @@ void Snapshots::load(SavedRun& saved, bool is_result) {
 }
 
 Document::Streamed Snapshots::copy_of(std::vector<fs::path> files) const {
-  const auto produce = [files = std::move(files),
-                        columns = rows_.total](const Document::Streamed::Sink& sink) {
-    using hdf5::chunk_entries;
-    std::vector<double> chunk;
-    std::int64_t copied = 0;
+  const auto produce = [files = std::move(files)](const Document::Streamed::Sink& sink) {
     for (const fs::path& path : files) {
       const StoredFile file(path);
       file.verify(MPI_COMM_SELF, states_path);
-      const std::int64_t rows = file.shape(states_path).rows;
-      for (std::int64_t row = 0; row < rows; ++row, ++copied) {
-        for (std::int64_t first = 0; first < columns; first += chunk_entries) {
-          chunk.resize(std::min(chunk_entries, columns - first));
-          file.read(states_path, row, first, chunk);
-          sink(copied, first, chunk);
-        }
-      }
+      hdf5::for_each_chunk(file.shape(states_path).size(), [&](auto first, std::size_t length) {
+        std::vector<double> chunk(length);
+        file.read(states_path, first, chunk);
+        sink(chunk);
+      });
     }
   };
   return {states_path, std::ssize(times_), rows_.total, produce};

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "outputs/hdf5.hpp"
+#include "support/hdf5.hpp"
 #include "support/indices.hpp"
 
 namespace diasolve {
@@ -23,6 +23,8 @@ class StoredFile {
   struct Shape {
     std::int64_t rows = 1;  // 1 for one dimension
     std::int64_t columns = 0;
+
+    std::int64_t size() const { return rows * columns; }
   };
   Shape shape(const std::string& dataset) const;
 
@@ -30,8 +32,8 @@ class StoredFile {
   std::vector<double> whole(const std::string& dataset) const;
   std::string text(const std::string& dataset) const;
 
-  void read(const std::string& dataset, std::int64_t row, GlobalIndex first,
-            std::span<double> values) const;
+  /// Entries in C order.
+  void read(const std::string& dataset, GlobalIndex first, std::span<double> values) const;
 
   /// Collective. Compares a dataset with its checksum, each rank reading a part. A fault is an
   /// AgreedError.

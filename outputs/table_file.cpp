@@ -39,7 +39,7 @@ class Columns {
   std::vector<double> read(std::int64_t column, std::int64_t first, std::int64_t most) const {
     std::vector<double> values(std::min(most, rows - first));
     if (times_.empty()) {
-      result_.read(dataset_, column, first, values);
+      result_.read(dataset_, column * rows + first, values);
       return values;
     }
     for (std::int64_t row = first; double& value : values) {

@@ -5,16 +5,21 @@
 namespace diasolve {
 namespace {
 
-std::string escaped(const std::string& text) {
+std::string escaped(const std::string& text, std::string_view letters, const char* form) {
   std::string safe;
   for (const char letter : text) {
-    const bool markup = letter == '&' || letter == '<' || letter == '>';
-    safe += markup ? fmt::format("&#{};", static_cast<int>(letter)) : std::string(1, letter);
+    const bool plain = letters.find(letter) == std::string_view::npos;
+    safe += plain ? std::string(1, letter) : fmt::format(fmt::runtime(form), int{letter});
   }
   return safe;
 }
 
 }  // namespace
+
+std::string name_in_xdmf(const std::string& name) {
+  const bool fits = name.find_first_of(":|") == std::string::npos && !name.starts_with(' ');
+  return fits ? name : escaped(name, ":| %", "%{:X}") + ".link";
+}
 
 std::string describe_in_xdmf(const StoredFile& result, const std::string& name) {
   const auto side = [&](const char* axis) {
@@ -26,11 +31,11 @@ std::string describe_in_xdmf(const StoredFile& result, const std::string& name) 
   const double final_time = result.whole("/time").back();
   const std::int64_t points = nx * ny * nz;
   const std::string sides = fmt::format("{} {} {}", nz, ny, nx);
-  const std::string file = escaped(name);
-  const auto stored = [&](const std::string& shape, const char* dataset) {
+  const std::string file = escaped(name_in_xdmf(name), "&<>", "&#{};");
+  const auto stored = [&](const std::string& shape, const std::string& content, const char* more) {
     return fmt::format(
-        R"(<DataItem Format="HDF" NumberType="Float" Precision="8" Dimensions="{}">{}:{}</DataItem>)",
-        shape, file, dataset);
+        R"(<DataItem{} Format="HDF" NumberType="Float" Precision="8" Dimensions="{}">{}:{}</DataItem>)",
+        more, shape, file, content);
   };
   const auto frame = [&](double time, const std::string& values) {
     return fmt::format(R"(      <Grid Name="state" GridType="Uniform">
@@ -47,12 +52,16 @@ std::string describe_in_xdmf(const StoredFile& result, const std::string& name) 
 )",
                        time, sides, spacing, values);
   };
-  const auto slab = [&](const std::string& selection, int rank, const std::string& source) {
-    return fmt::format(R"(<DataItem ItemType="HyperSlab" Dimensions="{}">
-            <DataItem Format="XML" NumberType="Int" Precision="8" Dimensions="3 {}">{}</DataItem>
-            {}
-          </DataItem>)",
-                       sides, rank, selection, source);
+  // ParaView's two readers pick a row in different ways, and each ignores the other's. Xdmf3 takes
+  // the text after the bar. Xdmf2 takes the items within, which only it finds by the word Type.
+  const std::string all = fmt::format("{} {}", snapshot_times.size(), points);
+  const auto snapshot = [&](std::size_t row) {
+    return stored(
+        sides,
+        fmt::format(
+            R"(/snapshots|{0} 0:1 1:1 {1}:{2}<DataItem Format="XML" NumberType="Int" Precision="8" Dimensions="3 2">{0} 0 1 1 1 {1}</DataItem>{3})",
+            row, points, all, stored(all, "/snapshots", "")),
+        R"( Type="HyperSlab")");
   };
 
   std::string text = R"(<?xml version="1.0" encoding="UTF-8"?>
@@ -60,15 +69,11 @@ std::string describe_in_xdmf(const StoredFile& result, const std::string& name) 
   <Domain>
     <Grid Name="run" GridType="Collection" CollectionType="Temporal">
 )";
-  const std::string snapshots =
-      stored(fmt::format("{} {}", snapshot_times.size(), points), "/snapshots");
   for (std::size_t row = 0; row < snapshot_times.size(); ++row) {
-    text +=
-        frame(snapshot_times[row], slab(fmt::format("{} 0 1 1 1 {}", row, points), 2, snapshots));
+    text += frame(snapshot_times[row], snapshot(row));
   }
   if (snapshot_times.empty() || snapshot_times.back() < final_time) {
-    text += frame(final_time,
-                  slab(fmt::format("0 1 {}", points), 1, stored(std::to_string(points), "/x")));
+    text += frame(final_time, stored(sides, "/x", ""));
   }
   return text + "    </Grid>\n  </Domain>\n</Xdmf>\n";
 }

@@ -14,6 +14,9 @@ struct GridShape {
   double spacing = 0;
 };
 
+/// XDMF cannot hold a file name with `:` or `|`, and then this is the name of a link to make.
+std::string name_in_xdmf(const std::string& name);
+
 /// The XDMF that shows a result with a /grid in ParaView: each of /snapshots at its time, then /x
 /// if the final time is later. `name` is the result's, relative to the XDMF file.
 std::string describe_in_xdmf(const StoredFile& result, const std::string& name);

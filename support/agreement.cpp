@@ -31,13 +31,6 @@ void broadcast(MPI_Comm comm, std::string& text, int root) {
   MPI_Bcast(text.data(), length, MPI_CHAR, root, comm);
 }
 
-void broadcast(MPI_Comm comm, std::vector<std::string>& texts) {
-  int count = static_cast<int>(texts.size());
-  MPI_Bcast(&count, 1, MPI_INT, 0, comm);
-  texts.resize(count);
-  for (std::string& text : texts) broadcast(comm, text);
-}
-
 void agree(MPI_Comm comm, const std::function<void()>& step) {
   const int nobody = size_of(comm);
   int code = 0;

@@ -30,7 +30,4 @@ bool on_any_rank(MPI_Comm comm, bool condition);
 /// Collective. Gives every rank `root`'s text.
 void broadcast(MPI_Comm comm, std::string& text, int root = 0);
 
-/// Collective. Gives every rank the strings of rank 0.
-void broadcast(MPI_Comm comm, std::vector<std::string>& texts);
-
 }  // namespace diasolve

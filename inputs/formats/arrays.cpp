@@ -107,24 +107,34 @@ void read_dense(const std::string& name, Shape shape, Order order, Numbers value
 }
 
 void read_compressed(const std::string& name, const Shape& shape, Order order, Numbers starts,
-                     Numbers indices, Numbers values, EntrySink& sink) {
+                     Numbers indices, Numbers values, EntrySink& sink, const Block& block) {
   sink.begin(name, shape);
+  const GlobalIndex area = block.rows * block.columns;
   const bool by_rows = order == Order::by_rows;
   if (starts.next_index() != 0) refuse_damaged(name, "the pointers do not start at 0");
   GlobalIndex entry = 0;
-  for (GlobalIndex line = 0; line < (by_rows ? shape.rows : shape.columns); ++line) {
+  for (GlobalIndex line = 0; line < (by_rows ? shape.rows / block.rows : shape.columns); ++line) {
     const GlobalIndex end = starts.next_index();
-    if (end < entry || end > shape.stored) {
+    if (end < entry || end > shape.stored / area) {
       refuse_damaged(name, fmt::format("pointer {} is {}, outside {} to {}", line + 1, end, entry,
-                                       shape.stored));
+                                       shape.stored / area));
     }
     for (; entry < end; ++entry) {
       const GlobalIndex index = indices.next_index();
-      sink.add_checked(by_rows ? line : index, by_rows ? index : line, values.next());
+      if (area == 1)
+        sink.add_checked(by_rows ? line : index, by_rows ? index : line, values.next());
+      for (GlobalIndex place = 0; area > 1 && place < area; ++place) {
+        const bool across = block.order == Order::by_rows;
+        sink.add_dense(
+            line * block.rows + (across ? place / block.columns : place % block.rows),
+            std::clamp<GlobalIndex>(index, -1, shape.columns / block.columns) * block.columns +
+                (across ? place % block.columns : place / block.rows),
+            values.next());
+      }
     }
   }
   for (Numbers* array : {&starts, &indices, &values}) array->finish();
-  sink.check_backed(entry);
+  sink.check_backed(entry * area);
 }
 
 void read_coordinates(GlobalIndex entries, int base, Numbers rows, Numbers columns, Numbers values,

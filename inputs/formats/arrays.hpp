@@ -60,9 +60,17 @@ enum class Order { by_rows, by_columns };
 
 void read_dense(const std::string& name, Shape shape, Order order, Numbers values, EntrySink& sink);
 
-/// CSR or CSC, with 0-based indices. `shape.stored` is the length of `indices` and of `values`.
+/// The dense blocks that a compressed matrix has in place of single entries, and their order
+/// within.
+struct Block {
+  GlobalIndex rows = 1;
+  GlobalIndex columns = 1;
+  Order order = Order::by_rows;
+};
+
+/// CSR, CSC or BSR, with 0-based indices. `shape.stored` is the length of `values`.
 void read_compressed(const std::string& name, const Shape& shape, Order order, Numbers starts,
-                     Numbers indices, Numbers values, EntrySink& sink);
+                     Numbers indices, Numbers values, EntrySink& sink, const Block& block = {});
 
 /// Lists of rows, columns and values, whose indices start at `base`, for a sink that has begun.
 void read_coordinates(GlobalIndex entries, int base, Numbers rows, Numbers columns, Numbers values,

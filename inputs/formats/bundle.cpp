@@ -90,7 +90,8 @@ BundleChoice choose_member(const std::string& file, const std::vector<Member>& m
   const std::string beside = stem(choice.member->path) + "_b";
   const Choice found =
       by_path(members, [&](const std::string& path) { return stem(path) == beside; });
-  if (request.wanted == Wanted::matrix && found.size() == 1) choice.right_hand_side = found[0];
+  if (request.wanted == Wanted::matrix && request.right_hand_sides && found.size() == 1)
+    choice.right_hand_side = found[0];
   return choice;
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <limits>
 
 #include "inputs/words.hpp"
 #include "support/names.hpp"
@@ -15,6 +14,7 @@ namespace {
 
 /// Removes a small number from the start of `text`; `otherwise` if there is none.
 int take_small_number(std::string_view& text, int otherwise) {
+  text = trimmed(text);
   std::int16_t number = 0;
   const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc()) return otherwise;
@@ -22,10 +22,50 @@ int take_small_number(std::string_view& text, int otherwise) {
   return number;
 }
 
-bool take_letter(std::string_view& text, char letter) {
-  const bool found = text.starts_with(letter);
-  if (found) text.remove_prefix(1);
-  return found;
+/// Removes the next letter if it is one of `letters`, and returns it in lower case; otherwise 0.
+char take_letter(std::string_view& text, std::string_view letters) {
+  text = trimmed(text);
+  const char letter = text.empty() ? '\0' : lower_case(text.substr(0, 1))[0];
+  if (letters.find(letter) == std::string_view::npos) return 0;
+  text.remove_prefix(1);
+  return letter;
+}
+
+bool take_items(std::string_view& text, FortranFormat& format, int depth);
+
+/// Takes one field, gap or group, and adds it to `format`.
+bool take_item(std::string_view& text, FortranFormat& format, int depth) {
+  const char letter = take_letter(text, "(xiedfg");
+  if (letter == '(') return take_items(text, format, depth + 1);
+  if (letter == 'x') ++format.columns;
+  if (letter == 'x' || letter == 0) return letter != 0;
+  if (letter == 'e') take_letter(text, "sn");
+  const int width = take_small_number(text, 0);
+  const int decimals = take_letter(text, ".") != 0 ? take_small_number(text, 0) : 0;
+  if (letter != 'i' && take_letter(text, "e") != 0) take_small_number(text, 0);
+  format.fields.push_back({letter, format.columns, static_cast<std::size_t>(width), decimals});
+  format.columns += width;
+  return width > 0;
+}
+
+/// Takes items up to a closing bracket. A number is a scale before P, and otherwise a repeat.
+bool take_items(std::string_view& text, FortranFormat& format, int depth) {
+  constexpr int deepest = 8;
+  const std::size_t columns_before = format.columns;
+  while (depth < deepest && take_letter(text, ")") == 0) {
+    const int number = take_small_number(text, 1);
+    if (take_letter(text, "p") != 0) {
+      format.scale = number;
+    } else {
+      const std::string_view item = text;
+      for (int repeat = 0; repeat < std::max(number, 1); ++repeat) {
+        text = item;
+        if (!take_item(text, format, depth) || format.columns > INT16_MAX) return false;
+      }
+    }
+    take_letter(text, ",");
+  }
+  return format.columns > columns_before && depth < deepest;
 }
 
 /// Removes a word from `text`, or the part of it before a sign that follows its exponent.
@@ -40,47 +80,21 @@ std::string_view take_number(std::string_view& text) {
 
 }  // namespace
 
-std::optional<FortranFormat> parse_fortran_format(std::string_view text) {
-  std::string letters = lower_case(text);
-  std::erase_if(letters,
-                [](char letter) { return is_blank(letter) || letter == ')' || letter == ','; });
-  text = letters;
-  // A number is a scale before P, and otherwise repeats a group or the field.
-  FortranFormat format{.per_line = 1};
-  for (bool more = true; more;) {
-    const int number = take_small_number(text, 1);
-    if (take_letter(text, 'p')) {
-      format.scale = number;
-      continue;
-    }
-    if (number < 1 || number > std::numeric_limits<std::int16_t>::max() / format.per_line) {
-      return std::nullopt;
-    }
-    format.per_line *= number;
-    more = take_letter(text, '(');
+std::optional<FortranFormat> parse_fortran_format(std::string_view& text) {
+  constexpr std::size_t longest_line = 1000;
+  FortranFormat format;
+  if (text.size() > longest_line || take_letter(text, "(") == 0 || !take_items(text, format, 0) ||
+      format.fields.empty()) {
+    return std::nullopt;
   }
-  if (text.find_first_of("iedfg") != 0) return std::nullopt;
-  format.letter = text.front();
-  text.remove_prefix(1);
-  if (format.letter == 'e' && !take_letter(text, 's')) take_letter(text, 'n');
-  format.width = take_small_number(text, 0);
-  if (take_letter(text, '.')) format.decimals = take_small_number(text, 0);
-  if (take_letter(text, 'e')) take_small_number(text, 0);
-  if (!text.empty() || format.width < 1) return std::nullopt;
   return format;
 }
 
 FortranFormat take_fortran_format(std::string_view& line, const LineReader& lines) {
-  line = trimmed(line);
-  const std::size_t end = line.find_first_not_of(')', line.find(')'));
-  const std::string_view text = line.substr(0, end);
-  const auto format = parse_fortran_format(text);
-  if (!format) {
-    lines.refuse_line("the Fortran format " + excerpt(text) +
-                      " is not understood; write one like (16I5) or (1P,4E20.12)");
-  }
-  line.remove_prefix(text.size());
-  return *format;
+  const std::string shown = excerpt(trimmed(line));
+  if (const auto format = parse_fortran_format(line)) return *format;
+  lines.refuse_line("the Fortran format at " + shown +
+                    " is not understood; write one like (16I5) or (1P,4E20.12)");
 }
 
 void refuse_early_end(const LineReader& lines, const char* role) {
@@ -93,11 +107,13 @@ void refuse_early_end(const LineReader& lines, const char* role) {
 void FortranFields::split_line() {
   std::string_view line;
   if (!lines_.next(line)) refuse_early_end(lines_, role_);
-  const std::size_t expected = std::min<std::int64_t>(left_, format_.per_line);
+  const std::size_t expected = std::min<std::int64_t>(left_, std::ssize(format_.fields));
   left_ -= static_cast<std::int64_t>(expected);
   taken_ = 0;
   fields_.clear();
-  const std::size_t width = format_.width;
+  const FortranFormat::Field& last = format_.fields[expected - 1];
+  const std::size_t width =
+      std::ranges::max(format_.fields, {}, &FortranFormat::Field::width).width;
   bool words_fit = true;
   for (std::string_view rest = line; !trimmed(rest).empty();) {
     fields_.push_back(take_number(rest));
@@ -106,17 +122,17 @@ void FortranFields::split_line() {
   if (fields_.size() == expected && words_fit) return;
   // Columns 73 to 80 of a punched card held its serial number.
   constexpr std::size_t card_columns = 72;
-  const std::size_t used = expected * width;
+  const std::size_t used = last.start + last.width;
   if (used < line.size() && used < card_columns &&
       !trimmed(line.substr(used, card_columns - used)).empty()) {
     lines_.refuse_line(fmt::format(
         "the line holds more than {} {} of width {}; mend the header's format or entry count",
         expected, role_, width));
   }
-  if (line.size() <= used - width) refuse_early_end(lines_, role_);
+  if (line.size() <= last.start) refuse_early_end(lines_, role_);
   fields_.clear();
-  for (std::size_t start = 0; start < used; start += width) {
-    fields_.push_back(trimmed(line.substr(start, width)));
+  for (const FortranFormat::Field& field : std::span(format_.fields).first(expected)) {
+    fields_.push_back(trimmed(line.substr(field.start, field.width)));
   }
 }
 
@@ -143,16 +159,17 @@ double FortranFields::next_value() {
     field[blank] = '+';
   }
   auto value = parse_number(field);
-  const bool real = format_.letter != 'i';
+  const FortranFormat::Field& form = format_.fields[taken_ - 1];
+  const bool real = form.letter != 'i';
   if (value && real && field.find_first_of("eEdD+-", 1) == std::string::npos) {
     *value /= std::pow(10.0, format_.scale);
   }
   if (!value || !std::isfinite(*value)) lines_.refuse_line(number_complaint(field));
-  if (real && format_.decimals > 0 && *value != 0 && field.find('.') == std::string::npos) {
+  if (real && form.decimals > 0 && *value != 0 && field.find('.') == std::string::npos) {
     lines_.refuse_line(fmt::format(
         "{} could be read two ways, since Fortran takes its last {} digits for decimals; write "
         "the decimal point",
-        excerpt(field), format_.decimals));
+        excerpt(field), form.decimals));
   }
   return *value;
 }

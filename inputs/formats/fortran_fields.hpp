@@ -8,18 +8,24 @@
 
 namespace diasolve {
 
-/// A repeated field, such as (16I5) or (1P,4E20.12).
+/// The fields of one line, as a format such as (1X,8I9) or (1P,4E20.12) lays them out.
 struct FortranFormat {
+  struct Field {
+    char letter;
+    std::size_t start;
+    std::size_t width;
+    int decimals;
+  };
+
+  std::vector<Field> fields;
+  std::size_t columns = 0;
   int scale = 0;
-  int per_line = 1;
-  char letter = 'i';
-  int width = 0;
-  int decimals = 0;
 };
 
-std::optional<FortranFormat> parse_fortran_format(std::string_view text);
+/// Removes a bracketed format from the start of `text`.
+std::optional<FortranFormat> parse_fortran_format(std::string_view& text);
 
-/// Removes the next bracketed format from `line`, the last that `lines` read.
+/// The same, but refuses a bad one. `line` is the last that `lines` read.
 FortranFormat take_fortran_format(std::string_view& line, const LineReader& lines);
 
 [[noreturn]] void refuse_early_end(const LineReader& lines, const char* role);
@@ -27,9 +33,8 @@ FortranFormat take_fortran_format(std::string_view& line, const LineReader& line
 /// The `count` numbers that one Fortran READ would take from `lines`. `role` names them.
 class FortranFields {
  public:
-  FortranFields(LineReader& lines, const FortranFormat& format, std::int64_t count,
-                const char* role)
-      : lines_(lines), format_(format), left_(count), role_(role) {}
+  FortranFields(LineReader& lines, FortranFormat format, std::int64_t count, const char* role)
+      : lines_(lines), format_(std::move(format)), left_(count), role_(role) {}
 
   std::int64_t next_integer();
   /// A finite value.

@@ -1,10 +1,9 @@
-#include "inputs/formats/harwell_boeing.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "inputs/formats/formats.hpp"
 #include "inputs/formats/fortran_fields.hpp"
 #include "inputs/limits.hpp"
 #include "inputs/words.hpp"
@@ -146,7 +145,7 @@ class Sections {
   LineReader pass_over(const FortranFormat& format, GlobalIndex count, const char* role) {
     LineReader section(text_, limits::matrix_line, lines_.offset(), lines_.number());
     std::string_view line;
-    for (GlobalIndex left = count; left > 0; left -= format.per_line) {
+    for (GlobalIndex left = count; left > 0; left -= std::ssize(format.fields)) {
       if (!lines_.next(line)) refuse_early_end(lines_, role);
       if (trimmed(line).empty()) lines_.note_idle();
     }
@@ -178,15 +177,14 @@ class Sections {
 
 }  // namespace
 
-bool is_harwell_boeing(std::string_view head) {
-  for (int line = 1; line < 4; ++line) {
-    const std::size_t end = head.find('\n');
-    if (end == std::string_view::npos) return false;
-    head.remove_prefix(end + 1);
+bool is_harwell_boeing(const Blob& text) {
+  LineReader lines(text, limits::table_line);
+  std::string_view line;
+  while (lines.number() < 4) {
+    if (!lines.next(line)) return false;
   }
-  const std::string_view formats = trimmed(head.substr(0, head.find('\n')));
-  const auto format = parse_fortran_format(formats.substr(0, formats.find(')') + 1));
-  return formats.starts_with('(') && format && format->letter == 'i';
+  const auto format = parse_fortran_format(line);
+  return format && format->fields.front().letter == 'i';
 }
 
 void read_harwell_boeing(const Blob& text, const Request& request, Contents& contents) {
@@ -202,7 +200,7 @@ void read_harwell_boeing(const Blob& text, const Request& request, Contents& con
   sections
       .read_sparse(header.shape, header.pattern ? nullptr : &header.values,
                    vectors_first ? unused : contents[main_part])
-      .check(text.name, header.shape.symmetry, contents.warnings);
+      .check(text.name, header.shape.symmetry);
   if (header.vectors > 0) {
     EntrySink& sink = vectors_first ? contents[main_part] : beside_matrix(right_hand_side_part);
     if (header.sparse_vectors) {

@@ -1,5 +1,3 @@
-#include "inputs/formats/matlab.hpp"
-
 #include <matio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,7 +7,7 @@
 #include <memory>
 
 #include "inputs/formats/arrays.hpp"
-#include "inputs/formats/matlab_framing.hpp"
+#include "inputs/formats/formats.hpp"
 #include "inputs/formats/variables.hpp"
 #include "inputs/words.hpp"
 
@@ -33,7 +31,6 @@ class NamedBytes {
  public:
   explicit NamedBytes(const Blob& blob) : path_(blob.path) {
     if (!path_.empty()) return;
-#ifdef __linux__
     const std::string bytes = blob.whole();
     memory_.reset(fdopen(memfd_create("diasolve", MFD_CLOEXEC), "w"));
     if (!memory_ || std::fwrite(bytes.data(), 1, bytes.size(), memory_.get()) != bytes.size() ||
@@ -41,9 +38,6 @@ class NamedBytes {
       throw std::bad_alloc();
     }
     path_ = "/proc/self/fd/" + std::to_string(fileno(memory_.get()));
-#else
-    refuse(blob.name, "a MATLAB file must be a plain file on this system; unpack it first");
-#endif
   }
 
   const char* path() const { return path_.c_str(); }

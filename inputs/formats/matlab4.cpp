@@ -1,8 +1,7 @@
-#include "inputs/formats/matlab4.hpp"
-
 #include <optional>
 
 #include "inputs/formats/arrays.hpp"
+#include "inputs/formats/formats.hpp"
 #include "inputs/formats/variables.hpp"
 
 namespace diasolve {

@@ -1,9 +1,8 @@
-#include "inputs/formats/matlab_framing.hpp"
-
 #include <algorithm>
 #include <optional>
 
 #include "inputs/formats/arrays.hpp"
+#include "inputs/formats/formats.hpp"
 #include "inputs/formats/variables.hpp"
 #include "inputs/limits.hpp"
 #include "inputs/unpack.hpp"

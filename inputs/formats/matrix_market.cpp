@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "inputs/formats/formats.hpp"
 #include "inputs/limits.hpp"
 #include "inputs/words.hpp"
 #include "support/names.hpp"
@@ -85,7 +86,7 @@ bool is_matrix_market(std::string_view head) {
   if (lower_case(head).find("%matrixmarket") != std::string::npos) return true;
   head = trimmed(head);
   if (!head.starts_with('%')) return false;
-  const std::string line = lower_case(head.substr(0, head.find('\n')));
+  const std::string line = lower_case(head.substr(0, head.find_first_of("\r\n")));
   const auto holds = [&](const char* words) { return line.find(words) != std::string::npos; };
   return holds("%%matrix") || holds("matrix coordinate") || holds("matrix array");
 }
@@ -251,8 +252,8 @@ MatrixMarketFile::Tally MatrixMarketFile::read(const Stretch& stretch) const {
   return tally;
 }
 
-void MatrixMarketFile::finish(const Tally& total, std::vector<std::string>& warnings) const {
-  total.triangles.check(text_.name, sink_.shape().symmetry, warnings);
+void MatrixMarketFile::finish(const Tally& total) const {
+  total.triangles.check(text_.name, sink_.shape().symmetry);
   if (total.entries == sink_.shape().stored) return;
   refuse(text_.name, body_.lines_before + total.lines,
          fmt::format("the file ends after {} of the {} entries that its size line promises; it is "
@@ -262,7 +263,7 @@ void MatrixMarketFile::finish(const Tally& total, std::vector<std::string>& warn
 
 void read_matrix_market(const Blob& text, const Request&, Contents& contents) {
   const MatrixMarketFile file(text, contents[main_part]);
-  file.finish(file.read(file.body()), contents.warnings);
+  file.finish(file.read(file.body()));
 }
 
 }  // namespace diasolve

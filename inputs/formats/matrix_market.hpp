@@ -7,11 +7,6 @@
 
 namespace diasolve {
 
-/// Whether text starts with a Matrix Market banner, or with a failed attempt at one.
-bool is_matrix_market(std::string_view head);
-
-void read_matrix_market(const Blob& text, const Request& request, Contents& contents);
-
 /// The steps of `read_matrix_market`, for ranks that each read a part of the file.
 class MatrixMarketFile {
  public:
@@ -41,7 +36,7 @@ class MatrixMarketFile {
   Tally count(const Stretch& stretch) const;
   Tally read(const Stretch& stretch) const;
   /// Checks the tally of the whole body against the header.
-  void finish(const Tally& total, std::vector<std::string>& warnings) const;
+  void finish(const Tally& total) const;
 
  private:
   struct Place {

@@ -1,10 +1,9 @@
-#include "inputs/formats/numpy.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "inputs/formats/arrays.hpp"
+#include "inputs/formats/formats.hpp"
 #include "inputs/formats/variables.hpp"
 #include "inputs/limits.hpp"
 #include "inputs/words.hpp"
@@ -139,6 +138,9 @@ class SparseArchive {
     sides.finish();
     if (size.size() == 1 && format == "csr") std::swap(shape.rows, shape.columns);
     sink.begin(file_, shape);
+    if (format == "bsr") return read_blocks(shape, data, sink);
+    if (format == "coo" && find("coords") != nullptr)
+      return read_coords(shape, size.size(), data, sink);
     if (format == "coo") {
       return read_coordinates(shape.stored, 0, indices("row", shape.stored),
                               indices("col", shape.stored), data.numbers(), sink);
@@ -146,7 +148,7 @@ class SparseArchive {
     if (format == "dia") return read_diagonals(shape, data, sink);
     if (format != "csr" && format != "csc") {
       refuse(file_, "the sparse format " + excerpt(format) +
-                        " is not supported; save the matrix as csr, csc, coo or dia");
+                        " is not supported; save the matrix as csr, csc, coo, bsr or dia");
     }
     const bool by_rows = format == "csr";
     const GlobalIndex pointers = (by_rows ? shape.rows : shape.columns) + 1;
@@ -175,6 +177,38 @@ class SparseArchive {
       refuse_damaged(file_, fmt::format("'{}' has {} numbers, not {}", name, found.size(), count));
     }
     return found.numbers();
+  }
+
+  /// `coords` has a row of indices for each axis.
+  void read_coords(const Shape& shape, GlobalIndex axes, const NpyArray& data,
+                   EntrySink& sink) const {
+    Numbers rows = indices("coords", axes * shape.stored);
+    Numbers later = indices("coords", axes * shape.stored);
+    const bool in_pairs = array("coords").order() == Order::by_columns;
+    for (GlobalIndex entry = 0; entry < shape.stored; ++entry) later.next();
+    Numbers values = data.numbers();
+    for (GlobalIndex entry = 0; entry < shape.stored; ++entry) {
+      const GlobalIndex row = rows.next_index();
+      const GlobalIndex column = axes == 1 ? 0 : (in_pairs ? rows : later).next_index();
+      sink.add_checked(row, column, values.next());
+    }
+    later.finish();
+    values.finish();
+  }
+
+  void read_blocks(const Shape& shape, const NpyArray& data, EntrySink& sink) const {
+    const std::vector<GlobalIndex>& sides = data.dimensions();
+    if (sides.size() != 3 || std::min(sides[1], sides[2]) < 1 || shape.rows % sides[1] != 0 ||
+        shape.columns % sides[2] != 0 ||
+        saturated_product(sides[1], sides[2]) > limits::dimension) {
+      refuse_damaged(file_, "the blocks do not fit the matrix");
+    }
+    if (data.order() == Order::by_columns && sides[0] > 1) {
+      refuse(file_, "holds its blocks in Fortran order; save the matrix as csr");
+    }
+    read_compressed(file_, shape, Order::by_rows, indices("indptr", shape.rows / sides[1] + 1),
+                    indices("indices", sides[0]), data.numbers(), sink,
+                    {sides[1], sides[2], data.order()});
   }
 
   /// data[k, j] lies in column j, offsets[k] rows above the diagonal. What falls outside the matrix

@@ -1,5 +1,3 @@
-#include "inputs/formats/petsc_binary.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include <utility>
 
 #include "inputs/formats/arrays.hpp"
+#include "inputs/formats/formats.hpp"
 #include "inputs/formats/variables.hpp"
 
 namespace diasolve {
@@ -20,6 +19,8 @@ constexpr GlobalIndex vector_class = 1211214;
 constexpr GlobalIndex matrix_class = 1211216;
 constexpr GlobalIndex index_set_class = 1211218;
 constexpr GlobalIndex dense_mark = -1;
+/// Stands for an entry count that 32 bits cannot hold.
+constexpr GlobalIndex overflow_mark = INT32_MAX;
 
 /// A matrix or a vector in the file.
 struct Object {
@@ -103,7 +104,12 @@ class Walker {
     if (object.dense) {
       shape.stored = saturated_product(shape.rows, shape.columns);
     } else {
-      pass(shape.rows, types_.index.bytes);
+      if (shape.stored == overflow_mark && types_.index.bytes == 4) {
+        shape.stored = 0;
+        for (GlobalIndex row = 0; row < shape.rows && !broken_; ++row) shape.stored += integer();
+      } else {
+        pass(shape.rows, types_.index.bytes);
+      }
       pass(shape.stored, types_.index.bytes);
     }
     object.values = position_;

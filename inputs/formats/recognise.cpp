@@ -5,15 +5,7 @@
 #include <filesystem>
 
 #include "inputs/formats/bundle.hpp"
-#include "inputs/formats/harwell_boeing.hpp"
-#include "inputs/formats/hdf5.hpp"
-#include "inputs/formats/matlab.hpp"
-#include "inputs/formats/matlab4.hpp"
-#include "inputs/formats/matlab_framing.hpp"
-#include "inputs/formats/matrix_market.hpp"
-#include "inputs/formats/numpy.hpp"
-#include "inputs/formats/petsc_binary.hpp"
-#include "inputs/formats/text_table.hpp"
+#include "inputs/formats/formats.hpp"
 #include "inputs/limits.hpp"
 #include "inputs/unpack.hpp"
 #include "inputs/words.hpp"
@@ -34,20 +26,22 @@ void refuse_variable(const Blob& blob, const Request& request) {
          "holds a single array, with no name; leave out " + excerpt(":" + request.variable));
 }
 
-void read_text(const Blob& blob, const Request& request, Contents& contents) {
-  const Blob text = as_text(blob);
-  const std::string head = text.head(head_bytes);
-  if (is_matrix_market(head)) return read_matrix_market(text, request, contents);
-  if (is_harwell_boeing(head)) return read_harwell_boeing(text, request, contents);
+void read_text(const Blob& blob, std::string_view head, const Request& request,
+               Contents& contents) {
+  const bool market = is_matrix_market(head);
+  if (!market && head.find('\0') != std::string::npos) {
+    refuse(blob.name,
+           "is in no format that diasolve knows; give Matrix Market, Harwell-Boeing, PETSc binary, "
+           "MATLAB, NumPy, SciPy, HDF5, hypre's IJ or CSV, and save text as UTF-8");
+  }
+  if (market || is_harwell_boeing(blob)) {
+    refuse_variable(blob, request);
+    return (market ? read_matrix_market : read_harwell_boeing)(blob, request, contents);
+  }
   if (head.starts_with("version https://git-lfs")) {
     refuse(blob.name, "is a Git LFS pointer, not the data; fetch that with 'git lfs pull'");
   }
-  if (head.find('\0') != std::string::npos) {
-    refuse(blob.name,
-           "is in no format that diasolve knows; give Matrix Market, Harwell-Boeing, PETSc binary, "
-           "MATLAB, NumPy, SciPy, HDF5 or CSV");
-  }
-  read_text_table(text, request, contents);
+  if (!read_if_hypre(blob, request, contents)) read_text_table(blob, request, contents);
 }
 
 void read_layer(const Blob& blob, const Request& request, int layer, Contents& contents);
@@ -67,7 +61,6 @@ void read_archive(const Blob& blob, const Request& request, int layer, Contents&
   read_layer(choice.right_hand_side->blob, vectors, layer + 1, stored);
   stored.flush();
   sink.begin(choice.right_hand_side->blob.name, stored[main_part].shape());
-  contents.warnings.insert(contents.warnings.end(), stored.warnings.begin(), stored.warnings.end());
 }
 
 void read_layer(const Blob& blob, const Request& request, int layer, Contents& contents) {
@@ -83,16 +76,25 @@ void read_layer(const Blob& blob, const Request& request, int layer, Contents& c
   if (is_archive(head)) return read_archive(blob, request, layer, contents);
   if (is_petsc_binary(head)) return read_petsc_binary(blob, request, contents);
   if (is_hdf5(head)) return read_hdf5(blob, request, contents);
-  if (is_matlab(head)) return read_matlab(blob, request, contents);
+  if (is_matlab(head)) {
+#ifdef DIASOLVE_MATIO
+    return read_matlab(blob, request, contents);
+#else
+    refuse(blob.name,
+           "is a MATLAB file of version 5 to 7, and this diasolve was built without matio; "
+           "install matio and build again, or save the file with -v7.3");
+#endif
+  }
   if (is_matlab4(head)) return read_matlab4(blob, request, contents);
+  if (!is_npy(head)) return read_text(blob, head, request, contents);
   refuse_variable(blob, request);
-  if (is_npy(head)) return read_npy(blob, request, contents);
-  read_text(blob, request, contents);
+  read_npy(blob, request, contents);
 }
 
 }  // namespace
 
 Blob open_source(const std::string& source, Request& request) {
+  if (std::optional<Blob> parts = hypre_parts(source)) return *parts;
   std::size_t length = source.size();
   while (length != 0 && length != std::string::npos && !exists(source.substr(0, length))) {
     length = source.rfind(':', length - 1);
@@ -109,7 +111,7 @@ bool is_divisible(const Blob& blob, const Request& request) {
   // A banner can show through an archive's or a compressor's framing.
   const std::string head = blob.head(head_bytes);
   const bool text = head.find('\0') == std::string::npos && !decompressed(blob, head);
-  return text && request.variable.empty() && is_matrix_market(head) && !as_text(blob).path.empty();
+  return text && request.variable.empty() && is_matrix_market(head) && !blob.path.empty();
 }
 
 void read_any(const Blob& blob, const Request& request, Contents& contents) {

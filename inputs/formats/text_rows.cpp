@@ -1,8 +1,8 @@
 #include "inputs/formats/text_rows.hpp"
 
 #include <algorithm>
+#include <array>
 
-#include "inputs/formats/spelling.hpp"
 #include "inputs/limits.hpp"
 #include "inputs/words.hpp"
 
@@ -10,16 +10,12 @@ namespace diasolve {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
+constexpr std::string_view filler = ",;| \t\"";
 
-bool is_separator(char letter) { return letter == ',' || letter == ';' || letter == '|'; }
-
-/// The text of the line's first cell that is not empty, whichever the separator is.
+/// The first cell that is not empty, whichever the separator is.
 std::string_view first_cell(std::string_view line) {
-  line.remove_prefix(std::min(line.find_first_not_of(",;| \t\""), line.size()));
-  const auto stop = std::find_if(line.begin(), line.end(), [](char letter) {
-    return is_separator(letter) || letter == '\t' || letter == '"';
-  });
-  return trimmed({line.begin(), stop});
+  line.remove_prefix(std::min(line.find_first_not_of(filler), line.size()));
+  return trimmed(line.substr(0, line.find_first_of(",;|\t\"")));
 }
 
 bool is_comment(std::string_view line) {
@@ -30,122 +26,115 @@ bool is_comment(std::string_view line) {
          line.starts_with("```");
 }
 
-/// A per cent sign at the end belongs to its number, which is then refused.
-std::string_view without_trailing_comment(std::string_view line) {
+/// Without a comment at its end, or the brackets that Python and MATLAB print around an array.
+std::string_view bare(std::string_view line) {
   for (std::size_t place = 1; place + 1 < line.size(); ++place) {
     if (!is_blank(line[place - 1]) || is_digit(line[place])) continue;
-    const std::string_view rest = line.substr(place);
-    const bool per_cent = rest[0] == '%' && (is_separator(rest[1]) || rest[1] == '\t');
-    if (!per_cent && is_comment(rest)) return trimmed(line.substr(0, place));
+    // A per cent sign at the end of a cell belongs to its number, which is then refused.
+    const bool per_cent = line[place] == '%' && line.find_first_of(",;|\t", place) == place + 1;
+    if (!per_cent && is_comment(line.substr(place))) line = line.substr(0, place);
   }
-  return line;
+  while (trimmed(line).starts_with('[')) line = trimmed(line).substr(1);
+  return line.find('[') == npos ? line.substr(0, line.find(']')) : line;
 }
 
-/// Takes off what Python and MATLAB print around an array.
-std::string_view without_brackets(std::string_view line) {
-  while (line.starts_with('[')) line = trimmed(line.substr(1));
-  if (line.find('[') != npos) return line;
-  if (line.ends_with("],") || line.ends_with("];")) line.remove_suffix(1);
-  while (line.ends_with(']')) line = trimmed(line.substr(0, line.size() - 1));
-  return line;
+/// "2024 results" is a title, and ",0,1" is how pandas heads columns without names.
+bool starts_table(std::string_view line) {
+  const Cells cells = split_cells(line, line.front());
+  bool counts = line.find_first_of(",;|") == 0;
+  for (std::size_t i = 1; counts && i < cells.size(); ++i)
+    counts = cells[i] == std::to_string(i - 1);
+  std::string_view rest = first_cell(line);
+  return !counts && stands_for_number(take_word(rest)) &&
+         (rest.empty() || stands_for_number(take_word(rest)));
 }
 
-/// pandas names unnamed columns by number, above an unnamed index: ",0,1".
-bool is_numbered_header(std::string_view line) {
-  if (line.empty() || !is_separator(line.front())) return false;
-  Cells cells(line.substr(1), line.front());
-  std::string_view cell;
-  for (std::int64_t column = 0; cells.next(cell); ++column) {
-    if (cell != std::to_string(column)) return false;
+/// Removes the marks from a start like 12,345,678. Leaves any other text as it is.
+void remove_grouping(std::string& text, char decimal_mark) {
+  const auto digits_from = [&](std::size_t place) {
+    return std::min(text.find_first_not_of("0123456789", place), text.size()) - place;
+  };
+  const std::size_t first = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
+  std::size_t place = first + digits_from(first);
+  const char mark = text[place];
+  if (place == first || place > first + 3 || text[first] == '0' || mark == decimal_mark ||
+      std::string_view(",. '").find(mark) == npos) {
+    return;
   }
-  return true;
-}
-
-/// Whether most of the first few words of the first cell are numbers. "2024 results" is a title.
-bool starts_with_numbers(std::string_view line) {
-  constexpr int sampled_words = 9;
-  Cells words(first_cell(line), ' ');
-  int balance = 0;
-  std::string_view word;
-  for (int seen = 0; seen < sampled_words && words.next(word); ++seen) {
-    const bool number = stands_for_number(word);
-    if (seen == 0 && !number) return false;
-    balance += number ? 1 : -1;
+  std::string joined = text.substr(0, place);
+  for (; text[place] == mark && digits_from(place + 1) == 3; place += 4) {
+    joined.append(text, place + 1, 3);
   }
-  return balance > 0;
-}
-
-bool starts_like_number(std::string_view line) {
-  const std::string_view cell = first_cell(line);
-  const std::size_t digit = cell.find_first_not_of("+-.(");
-  return digit <= 2 && is_digit(cell[digit]);
-}
-
-/// Whether the last of several cells is a number.
-bool ends_with_number(std::string_view line) {
-  line = line.substr(0, line.find_last_not_of(",;| \t\"") + 1);
-  const std::size_t separator = line.find_last_of(",;|\t");
-  return separator != npos && stands_for_number(first_cell(line.substr(separator)));
+  if (place == text.size() || text[place] == decimal_mark) text = joined + text.substr(place);
 }
 
 }  // namespace
 
-Cells::Cells(std::string_view line, char separator) : rest_(line), separator_(separator) {
-  while (!rest_.empty()) {
-    if (is_blank(rest_.back()) || rest_.back() == separator) {
-      rest_.remove_suffix(1);
-    } else if (rest_.ends_with("\"\"") && rest_.size() > 2 &&
-               rest_[rest_.size() - 3] == separator) {
-      rest_.remove_suffix(2);
-    } else {
-      break;
+Cells split_cells(std::string_view line, char separator) {
+  Cells cells;
+  while (!trimmed(line).empty()) {
+    while (is_blank(line.front()) && (separator == ' ' || line.front() != separator)) {
+      line.remove_prefix(1);
     }
+    const std::size_t closing = line[0] == '"' || line[0] == '\'' ? line.find(line[0], 1) : npos;
+    const auto stop = std::find_if(
+        line.begin() + (closing == npos ? 0 : closing), line.end(),
+        [&](char letter) { return separator == ' ' ? is_blank(letter) : letter == separator; });
+    const std::string_view cell = trimmed({line.begin(), stop});
+    const bool quoted = closing != npos && cell.size() == closing + 1;
+    cells.push_back(quoted ? trimmed(cell.substr(1, closing - 1)) : cell);
+    line = {stop == line.end() ? stop : stop + 1, line.end()};
   }
-}
-
-bool Cells::next(std::string_view& cell) {
-  rest_ = trimmed(rest_);
-  if (rest_.empty()) return false;
-  const char quote = rest_.front();
-  const std::size_t closing = quote == '"' || quote == '\'' ? rest_.find(quote, 1) : npos;
-  const auto stop = std::find_if(
-      rest_.begin() + (closing == npos ? 0 : closing), rest_.end(),
-      [&](char letter) { return separator_ == ' ' ? is_blank(letter) : letter == separator_; });
-  cell = trimmed({rest_.begin(), stop});
-  if (closing != npos && cell.size() == closing + 1) cell = trimmed(cell.substr(1, closing - 1));
-  rest_ = {stop == rest_.end() ? stop : stop + 1, rest_.end()};
-  return true;
-}
-
-std::int64_t Cells::count() {
-  std::int64_t cells = 0;
-  for (std::string_view cell; next(cell);) ++cells;
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
+}
+
+std::optional<double> parse_cell(std::string_view cell, char decimal_mark) {
+  if (const auto value = decimal_mark == '.' ? parse_number(cell) : std::nullopt) return value;
+  // No number is this long, and a line without separators can be very long.
+  constexpr std::size_t longest_cell = 2000;
+  if (cell.size() > longest_cell) return std::nullopt;
+  // The minus sign, en dash, apostrophe and spaces of typography; the last is Latin-1's.
+  constexpr std::array<std::pair<std::string_view, const char*>, 7> signs{{{"\u2212", "-"},
+                                                                           {"\u2013", "-"},
+                                                                           {"\u2019", "'"},
+                                                                           {"\u202f", " "},
+                                                                           {"\u2009", " "},
+                                                                           {"\u00a0", " "},
+                                                                           {"\xa0", " "}}};
+  std::string text(cell);
+  for (const auto& [sign, ascii] : signs) {
+    for (std::size_t at = 0; (at = text.find(sign)) != npos;) text.replace(at, sign.size(), ascii);
+  }
+  text = trimmed(text);
+  remove_grouping(text, decimal_mark);
+  if (decimal_mark == ',') {
+    if (text.find('.') != npos || text.ends_with(',')) return std::nullopt;
+    std::ranges::replace(text, ',', '.');
+  }
+  return parse_number(text);
+}
+
+bool stands_for_number(std::string_view cell) {
+  constexpr std::array<std::string_view, 11> missing{"NA",    "N/A",     "n/a",     "#N/A",
+                                                     "#NV",   "#DIV/0!", "#VALUE!", "#NUM!",
+                                                     "#REF!", "#NAME?",  "#NULL!"};
+  return parse_cell(cell, '.') || parse_cell(cell, ',') || std::ranges::count(missing, cell) > 0;
 }
 
 TextRows::TextRows(const Blob& text) : lines_(text, limits::table_line) {}
 
 bool TextRows::next(std::string_view& row) {
-  constexpr std::size_t longest_header = 1 << 20;
-  for (; lines_.next(whole_line_); lines_.note_idle()) {
-    const std::string_view line = trimmed(whole_line_);
-    if (is_comment(line)) {
-      if (!started_) preamble_.comment = line.substr(1, longest_header);
-      continue;
-    }
-    row = without_brackets(without_trailing_comment(line));
-    if (row.find_first_not_of(",;| \t\"") == npos) continue;
-    started_ = started_ || (starts_with_numbers(row) && !is_numbered_header(row));
-    if (started_) return true;
-    if (is_numbered_header(row)) {
-      preamble_ = {.header = std::string(row.substr(0, longest_header))};
-      continue;
-    }
-    preamble_.header = row.substr(0, longest_header);
-    if (preamble_.doubtful_line != 0 && starts_like_number(preamble_.doubtful)) continue;
-    const bool doubtful = starts_like_number(row) || ends_with_number(row);
-    preamble_.doubtful = first_cell(preamble_.header);
-    preamble_.doubtful_line = doubtful ? lines_.number() : 0;
+  constexpr std::size_t most_headings = 4;
+  for (std::string_view line; lines_.next(line); lines_.note_idle()) {
+    const bool comment = is_comment(trimmed(line));
+    row = comment ? trimmed(line).substr(1) : bare(line);
+    if (row.find_first_not_of(filler) == npos) continue;
+    started_ = started_ || (!comment && starts_table(row));
+    if (started_ && !comment) return true;
+    if (started_) continue;
+    headings_.insert(headings_.begin(), {std::string(row), lines_.number(), comment});
+    if (headings_.size() > most_headings) headings_.pop_back();
   }
   return false;
 }

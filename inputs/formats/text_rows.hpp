@@ -3,51 +3,46 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "inputs/lines.hpp"
 
 namespace diasolve {
 
+using Cells = std::vector<std::string_view>;
+
 /// Splits a line at a separator, where ' ' stands for any run of blanks. Cells lose their padding
 /// and quotes, and the empty ones at the end of a line are dropped.
-class Cells {
- public:
-  Cells(std::string_view line, char separator);
+Cells split_cells(std::string_view line, char separator);
 
-  bool next(std::string_view& cell);
-  /// Consumes the cells that are left.
-  std::int64_t count();
+/// A cell as a number, where `decimal_mark` is '.' or ','. The other mark, a space or an apostrophe
+/// may group thousands.
+std::optional<double> parse_cell(std::string_view cell, char decimal_mark);
 
- private:
-  std::string_view rest_;
-  char separator_;
-};
+/// Whether a cell is a number under either mark, or stands for a missing one, as #N/A does.
+bool stands_for_number(std::string_view cell);
 
 /// What stands above a table's first row of numbers.
-struct Preamble {
-  std::string header;   // the last line of words
-  std::string comment;  // the last comment, which is where NumPy puts a header
-  /// The first cell of a line that may be a mistyped row: one that starts like a number, or a
-  /// header that ends with one.
-  std::string doubtful;
-  std::int64_t doubtful_line = 0;
+struct Heading {
+  std::string text;  // without the mark of a comment
+  std::int64_t line;
+  bool comment;
 };
 
-/// The lines of a text table that hold numbers, without comments and brackets.
+/// The lines of a text table from the first that starts with a number, without comments and
+/// brackets.
 class TextRows {
  public:
   explicit TextRows(const Blob& text);
 
   bool next(std::string_view& row);
-  /// The line of the last row, as the file has it.
-  std::string_view whole_line() const { return whole_line_; }
   const LineReader& lines() const { return lines_; }
-  const Preamble& preamble() const { return preamble_; }
+  /// The last few, the nearest to the numbers first.
+  const std::vector<Heading>& headings() const { return headings_; }
 
  private:
   LineReader lines_;
-  std::string_view whole_line_;
-  Preamble preamble_;
+  std::vector<Heading> headings_;
   bool started_ = false;
 };
 

@@ -29,7 +29,7 @@ const Variable* companion(const std::vector<Variable>& variables, const Variable
   const std::string path = as_path(matrix.name);
   if (!path.ends_with("/A")) return nullptr;
   const Choice found = named(variables, path.substr(0, path.size() - 1) + name);
-  return found.size() == 1 && found[0]->shape.rows > 0 ? found[0] : nullptr;
+  return found.size() == 1 && found[0]->shape.rows != 0 ? found[0] : nullptr;
 }
 
 bool fits(const Variable& variable, const Request& request) {
@@ -124,8 +124,9 @@ void read_variable(const std::string& file, const std::vector<Variable>& variabl
   const Variable& chosen = choose(file, variables, request);
   read(&chosen, main_part);
   if (request.wanted != Wanted::matrix) return;
-  read(companion(variables, chosen, "b"), right_hand_side_part);
-  read(companion(variables, chosen, "x0"), guess_part);
+  if (request.right_hand_sides) read(companion(variables, chosen, "b"), right_hand_side_part);
+  const Variable* guess = companion(variables, chosen, "x0");
+  if (guess != nullptr && guess->shape.rows > 0) read(guess, guess_part);
 }
 
 }  // namespace diasolve

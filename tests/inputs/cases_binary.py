@@ -8,10 +8,10 @@ import zipfile
 
 import h5py
 import numpy as np
-from scipy.sparse import csc_matrix
+from scipy.sparse import bsr_matrix, csc_matrix, save_npz
 
 from probe import Case
-from writers import (flipped, hdf5, matlab, matlab73, matrix_market, npz, petsc, saved, tar)
+from writers import flipped, hdf5, matlab, matlab73, matrix_market, npz, octave, petsc, saved, tar
 
 A = np.array([[4.0, -1, 0], [-2, 5, 0.5], [0, -3, 6]])
 SPARSE = csc_matrix(A)
@@ -68,6 +68,7 @@ PACKED = {
 PETSC = {
     "system": Case(petsc(SPARSE, B, X0), A, b=B, x0=X0),
     "64-bit indices and float32": Case(petsc(SPARSE, B, index=">i8", scalar=">f4"), A, b=B),
+    "overflow mark": Case(petsc(SPARSE)[:12] + b"\x7f\xff\xff\xff" + petsc(SPARSE, B)[16:], A, b=B),
     "dense": Case(petsc(A), A),
     "compressed": Case(gzip.compress(petsc(SPARSE, B)), A, b=B),
     "vector": vectors(petsc(B)),
@@ -94,6 +95,9 @@ def sparse_arrays(**changes):
     return saved(np.savez, **{**arrays, **changes})
 
 
+BLOCKS = np.kron([[1, 0, 2], [0, 3, 4]], A[:, :2])
+COORDS = np.array(np.nonzero(A), order="C")
+
 NUMPY = {
     "big-endian Fortran order": Case(saved(np.save, np.asfortranarray(A, ">f4")), A),
     "half precision": Case(saved(np.save, A.astype("f2")), A),
@@ -104,6 +108,15 @@ NUMPY = {
     "padded diagonals": Case(
         sparse_arrays(format=b"dia", data=[[np.nan, 1, 2, 9], [3, 4, 9, 9]], offsets=[1, -1]),
         [[0, 1, 0], [3, 0, 2], [0, 4, 0]]),
+    "blocks": Case(saved(save_npz, bsr_matrix(BLOCKS, blocksize=(3, 2))), BLOCKS),
+    "a block, transposed": Case(saved(save_npz, bsr_matrix(A, blocksize=(3, 3)).T), A.T),
+    "coords": Case(sparse_arrays(format=b"coo", coords=COORDS, data=A[A != 0]), A),
+    "coords in pairs": Case(
+        sparse_arrays(format=b"coo", coords=np.asfortranarray(COORDS), data=A[A != 0]), A),
+    "coords of a vector": vectors(
+        sparse_arrays(format=b"coo", shape=[3], coords=[[0, 2]], data=[0.5, -1]), X0),
+    "a right-hand side of text": Case(saved(np.savez, A=A, b="words"), ("b.npy", "text")),
+    "a complex one, not needed": Case(saved(np.savez, A=A, b=B * 1j), A, "alone"),
     "system": Case(saved(np.savez, A=A, b=B), A, b=B),
     "by name": vectors(saved(np.savez_compressed, u=X0, v=B), name="v"),
     "ambiguous": vectors(saved(np.savez, u=X0, v=B), (":NAME", "u (3 x 1), v (3 x 1)")),
@@ -147,6 +160,9 @@ HDF5 = {
     "compressed": vectors(gzip.compress(result(x=B))),
     "MATLAB 7.3": Case(matlab73({"Problem/A": SPARSE, "Problem/b": COLUMN, "Z": A}), A, b=B),
     "MATLAB 7.3 dense, compressed": Case(gzip.compress(matlab73({"K": A[:2]})), A[:2]),
+    "Octave": Case(octave({"A": A, "b": COLUMN, "note": b"abc"}), A, b=B),
+    "Octave's struct": Case(octave({"Problem": {"A": SPARSE, "b": COLUMN}, "Z": A}), A, b=B),
+    "Octave's vector": vectors(octave({"K": SPARSE, "f": COLUMN, "note": b"abc"})),
     "ambiguous": Case(hdf5({"K": A, "M": A}), (":NAME", "K (3 x 3), M (3 x 3)")),
     "no such dataset": Case(hdf5({"K": A}), ("'M'", "K (3 x 3)"), name="M"),
     "complex": Case(hdf5({"K": A * 1j}), ("complex",)),
@@ -156,7 +172,7 @@ HDF5 = {
         hdf5(lambda file: file.create_dataset("x", (3,), float, external=[("case0", 0, 24)])),
         ("other files",)),
     "virtual dataset": vectors(hdf5(virtual), ("other files",)),
-    "link inside a sparse matrix": Case(hdf5(linked_pointers), ("negative",)),
+    "link inside a sparse matrix": Case(hdf5(linked_pointers), ("link",)),
     "two billion unwritten rows": Case(
         hdf5(lambda file: file.create_dataset("x", (2 * 10**9,), float, chunks=(8,))), ("limit",)),
 }

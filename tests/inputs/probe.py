@@ -14,7 +14,6 @@ from harness import BIN, MPIEXEC
 @dataclass
 class Result:
     error: str = ""
-    warnings: list = field(default_factory=list)
     matrix: object = None  # CSR, as it was read
     array: object = None  # a table, or vectors as columns
     b: object = None
@@ -28,12 +27,9 @@ class Result:
         assert not self.error
         return self.array if self.matrix is None else self.matrix.toarray()
 
-    def assert_is(self, expected, warning=None):
-        """Exactly these numbers, and no warning but one that holds `warning`."""
+    def assert_is(self, expected):
         expected = np.asarray(expected, dtype=float)
         assert self.dense.tolist() == expected.reshape(len(expected), -1).tolist()
-        assert [warning in text for text in self.warnings if warning] == ([True] if warning else [])
-        assert warning or not self.warnings
 
     def assert_refused(self, *words):
         assert self.error and "\n" not in self.error
@@ -53,11 +49,11 @@ def _columns(parts, key):
 
 def _join(parts):
     first = parts[0]
-    for key in ("error", "warnings", "table", "lines"):
+    for key in ("error", "table", "lines"):
         assert all(part.get(key) == first.get(key) for part in parts)
     if "error" in first:
         return Result(error=first["error"])
-    result = Result(warnings=first["warnings"], lines=first.get("lines", []))
+    result = Result(lines=first.get("lines", []))
     if "table" in first:
         result.array = np.reshape(first["table"], first["shape"])
     elif "vectors" in first:
@@ -80,7 +76,7 @@ def _bits(result):
     matrix = result.matrix
     arrays = [result.array, result.b, result.x0]
     arrays += [] if matrix is None else [matrix.indptr, matrix.indices, matrix.data]
-    return result.error, result.warnings, [None if a is None else a.tobytes() for a in arrays]
+    return result.error, [None if a is None else a.tobytes() for a in arrays]
 
 
 def read_all(folder, requests):
@@ -111,7 +107,6 @@ class Case:
     kind: str = "matrix"
     length: int = -1
     name: str = ""
-    warning: str = None
     b: object = None
     x0: object = None
 
@@ -122,7 +117,7 @@ class Case:
     def check(self, result):
         if isinstance(self.expected, tuple):
             return result.assert_refused("case", *self.expected)
-        result.assert_is(self.expected, self.warning)
+        result.assert_is(self.expected)
         for found, expected in ((result.b, self.b), (result.x0, self.x0)):
             assert (found is None) == (expected is None)
             assert found is None or np.array_equal(found, np.reshape(expected, found.shape))

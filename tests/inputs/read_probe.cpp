@@ -29,15 +29,11 @@ Share even_share(GlobalIndex total) {
 json answer(const std::string& kind, GlobalIndex length, const std::string& source) {
   if (kind == "table") {
     const Table table = read_table(MPI_COMM_WORLD, source);
-    return {{"shape", {table.rows, table.columns}},
-            {"table", table.values},
-            {"lines", table.lines},
-            {"warnings", table.warnings}};
+    return {
+        {"shape", {table.rows, table.columns}}, {"table", table.values}, {"lines", table.lines}};
   }
   if (kind == "vectors") {
-    std::vector<std::string> warnings;
-    const VectorBlock vectors = read_vectors(MPI_COMM_WORLD, source, even_share(length), &warnings);
-    return {{"vectors", vectors}, {"warnings", warnings}};
+    return {{"vectors", read_vectors(MPI_COMM_WORLD, source, even_share(length))}};
   }
   ReadOptions options{.partition = kind == "even" ? Partition::rows : Partition::work,
                       .largest_index = INT32_MAX,
@@ -52,8 +48,7 @@ json answer(const std::string& kind, GlobalIndex length, const std::string& sour
           {"indices", block.column_indices},
           {"values", block.values},
           {"b", input.right_hand_sides},
-          {"x0", input.guesses},
-          {"warnings", input.warnings}};
+          {"x0", input.guesses}};
 }
 
 void answer_all(const std::string& path) {

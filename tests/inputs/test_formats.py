@@ -17,6 +17,7 @@ from probe import Case, needs_matio, read_all, read_cases
 
 GROUPS = {
     "Matrix Market": cases_text.MATRIX_MARKET, "Harwell-Boeing": cases_text.HARWELL_BOEING,
+    "triplets": cases_text.TRIPLETS, "hypre": cases_text.HYPRE,
     "text": cases_text.TABLES, "packed": cases_binary.PACKED, "PETSc": cases_binary.PETSC,
     "NumPy": cases_binary.NUMPY, "HDF5": cases_binary.HDF5, "MATLAB": cases_binary.MATLAB,
 }
@@ -36,6 +37,9 @@ WRITERS = {
     "csr": writers.npz,
     "csc": lambda a: writers.npz(a, "csc", compressed=False),
     "coo": lambda a: writers.npz(a, "coo"),
+    "bsr": lambda a: writers.saved(scipy.sparse.save_npz, a.tobsr((a.shape[0], 1))),
+    "Octave": lambda a: writers.octave({"K": a.toarray()}),
+    "Octave, sparse": lambda a: writers.octave({"K": a}),
     "dia": lambda a: writers.npz(a, "dia"),
     "npy": lambda a: writers.saved(np.save, a.toarray()),
     "HDF5": lambda a: writers.hdf5({"K": a.toarray()}),
@@ -66,8 +70,8 @@ def test_an_explicit_zero_stays_an_entry(results):
     assert results["Matrix Market: duplicates"].matrix.nnz == 2
 
 
-def random_matrix(random):
-    rows, columns = random.integers(1, 12, 2)
+def random_matrix(random, least_columns):
+    rows, columns = random.integers([1, least_columns], 12)
     symmetry = random.choice([0, 0, 1, -1]) if rows > 1 else 0
     shape = (rows, rows if symmetry else columns)
     dense = random.normal(size=shape) * 10.0 ** random.integers(-200, 200, shape)
@@ -82,8 +86,8 @@ def round_trips(tmp_path_factory):
     cases = {}
     for writer, write in WRITERS.items():
         for trial in range(18):
-            matrix = random_matrix(random)
             kind = ("matrix", "vectors", "table")[trial % 3]
+            matrix = random_matrix(random, least_columns=2 if kind == "table" else 1)
             cases[writer, trial] = Case(PACKINGS[trial // 3](write(matrix)), matrix.toarray(), kind,
                                         matrix.shape[0] if kind == "vectors" else -1)
     return cases, read_cases(tmp_path_factory.mktemp("trips"), cases)
@@ -158,10 +162,14 @@ def test_paths_that_are_not_plain_files(tmp_path):
         pipes[1].write_text(cases_text.PLAIN)
 
     threading.Thread(target=feed_both_runs, daemon=True).start()
-    sources = ["at 12:30", "a:b.h5:K", "pipe", "missing.mtx", "."]
+    for rank, part in enumerate(cases_text.HYPRE_PARTS):
+        (tmp_path / f"IJ.A.{rank:05}").write_text(part)
+    sources = ["at 12:30", "a:b.h5:K", "pipe", "missing.mtx", ".", "IJ.A", "IJ.A.00000"]
     found = read_all(tmp_path, {source: ("matrix", -1, source) for source in sources})
     found["at 12:30"].assert_is(cases_text.DENSE)
     found["a:b.h5:K"].assert_is(cases_binary.A)
     found["pipe"].assert_is(cases_text.DENSE)
+    found["IJ.A"].assert_is(cases_text.DENSE)
+    found["IJ.A.00000"].assert_is(cases_text.DENSE)
     found["missing.mtx"].assert_refused("missing.mtx", "No such file")
     found["."].assert_refused("directory")

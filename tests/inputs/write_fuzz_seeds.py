@@ -28,6 +28,7 @@ def seeds():
         "matrix_market": contents(cases_text.MATRIX_MARKET),
         "harwell_boeing": contents(cases_text.HARWELL_BOEING),
         "text": contents(cases_text.TABLES),
+        "hypre": contents(cases_text.HYPRE),
         "petsc": contents(cases_binary.PETSC),
         "npy": contents(cases_binary.NUMPY),
         "matlab4": contents(cases_binary.MATLAB),

@@ -58,6 +58,28 @@ def matlab73(variables):
     return hdf5(fill, b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
 
 
+def octave(variables):
+    """As `save -hdf5` lays them out."""
+    def fill(parent, items):
+        for name, value in items.items():
+            group = parent.create_group(name)
+            group.attrs["OCTAVE_NEW_FORMAT"] = np.uint8(1)
+            if isinstance(value, dict):
+                kind = "scalar struct"
+                fill(group.create_group("value"), value)
+            elif isinstance(value, bytes):
+                kind, group["value"] = "string", np.frombuffer(value, "i1")[:, None]
+            elif scipy.sparse.issparse(value):
+                kind, value = "sparse matrix", value.tocsc()
+                group.create_group("value").update(
+                    nr=value.shape[0], nc=value.shape[1], nz=value.nnz, cidx=value.indptr[:, None],
+                    ridx=value.indices[:, None], data=value.data[:, None])
+            else:
+                kind, group["value"] = "matrix", np.transpose(value)
+            group["type"] = np.bytes_(kind + "\0")
+    return hdf5(lambda file: fill(file, variables))
+
+
 def petsc(*objects, index=">i4", scalar=">f8"):
     parts = []
     for item in objects:

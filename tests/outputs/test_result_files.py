@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+import xml.etree.ElementTree
 
 import numpy as np
 import pytest
@@ -74,6 +75,16 @@ def test_a_result_without_a_name_is_never_overwritten(tmp_path):
     succeed(tmp_path, *SOLVE, "-resume")
     assert (tmp_path / "diasolve-2.h5").read_bytes() == after["diasolve.h5"]
     assert "moved" not in succeed(tmp_path, *SOLVE, "-output", "diasolve.h5").err
+
+
+def test_the_xdmf_reaches_a_result_whose_name_it_cannot_hold(tmp_path):
+    succeed(tmp_path, *EVOLVE, "-snapshot_every", 2, "-output", "at 12:30|a.h5")
+    items = xml.etree.ElementTree.parse(tmp_path / "at 12:30|a.xdmf").findall(".//*[@Format='HDF']")
+    # As the Xdmf3 library takes them apart: FILE:DATASET|START:STRIDE:COUNT:SIZE
+    places = [item.text.split("|")[0].split(":") for item in items]
+    assert [dataset for _, dataset in places] == ["/snapshots"] * 4 + ["/x"]
+    assert all((tmp_path / file).samefile(tmp_path / "at 12:30|a.h5") for file, _ in places)
+    assert items[2].text.split("|")[1] == "1 0:1 1:1 16:2 16"
 
 
 def test_without_locks_a_live_job_keeps_its_output_and_a_dead_one_does_not(tmp_path, monkeypatch):

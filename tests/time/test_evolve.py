@@ -260,7 +260,7 @@ def test_built_in_heat_flow(tmp_path, options):
         ".//Grid[@GridType='Uniform']"
     )
     assert [float(frame.find("Time").get("Value")) for frame in frames] == [0, 0.02, 0.04, 0.0505]
-    assert frames[1].find(".//DataItem[@Format='HDF']").text == "a&<b.h5:/snapshots"
+    assert frames[1].findall(".//DataItem[@Format='HDF']")[-1].text == "a&<b.h5:/snapshots"
 
 
 @pytest.mark.parametrize("device", ["host", "mlu270"])

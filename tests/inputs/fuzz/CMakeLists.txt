@@ -16,7 +16,7 @@ target_compile_options(diasolve_formats PUBLIC -O1 -gline-tables-only -D_GLIBCXX
 target_link_options(diasolve_formats PUBLIC ${sanitizers})
 
 add_custom_target(fuzzers)
-foreach(parser matrix_market harwell_boeing text petsc npy matlab4 matlab5 packed problem)
+foreach(parser matrix_market harwell_boeing text hypre petsc npy matlab4 matlab5 packed problem)
   add_executable(fuzz_${parser})
   target_link_libraries(fuzz_${parser} PRIVATE fuzz_parser)
   target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)

@@ -5,14 +5,8 @@
 #include <cstdlib>
 #include <map>
 
-#include "inputs/formats/harwell_boeing.hpp"
-#include "inputs/formats/matlab4.hpp"
-#include "inputs/formats/matlab_framing.hpp"
-#include "inputs/formats/matrix_market.hpp"
-#include "inputs/formats/numpy.hpp"
-#include "inputs/formats/petsc_binary.hpp"
+#include "inputs/formats/formats.hpp"
 #include "inputs/formats/recognise.hpp"
-#include "inputs/formats/text_table.hpp"
 #include "inputs/grid.hpp"
 #include "support/errors.hpp"
 
@@ -21,17 +15,13 @@ namespace {
 using namespace diasolve;
 using Parser = std::function<void(const Blob&, const Request&, Contents&)>;
 
-Parser on_text(const Parser& parser) {
-  return [parser](const Blob& blob, const Request& request, Contents& contents) {
-    parser(as_text(blob), request, contents);
-  };
-}
-
 Parser parser_named(const std::string& name) {
   const std::map<std::string, Parser> parsers{
-      {"matrix_market", on_text(read_matrix_market)},
-      {"harwell_boeing", on_text(read_harwell_boeing)},
-      {"text", on_text(read_text_table)},
+      {"matrix_market", read_matrix_market},
+      {"harwell_boeing", read_harwell_boeing},
+      {"text", read_text_table},
+      {"hypre", [](const Blob& blob, const Request& request,
+                   Contents& contents) { read_if_hypre(blob, request, contents); }},
       {"petsc", read_petsc_binary},
       {"npy", read_npy},
       {"matlab4", read_matlab4},
