@@ -14,6 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Kept until the new result is published, so that a failure can put it back.
+constexpr const char* outdated_xdmf = ".xdmf.earlier";
+
 void add_table(const StoredFile& result, const OutputPaths& paths, FileChanges& changes) {
   if (paths.table_format().empty()) return;
   changes.write(paths.output(),
@@ -53,7 +56,10 @@ fs::path move_earlier_result(const OutputPaths& paths, const RunLog& log, FileCh
   }
   if (its_log && log.continues(*its_log)) return {};
   changes.move(paths.result(), free.result());
-  if (file_exists(paths.xdmf())) changes.move(paths.xdmf(), free.xdmf());
+  if (file_exists(paths.xdmf())) {
+    const bool rewritten = earlier && earlier->has("/grid");
+    changes.move(paths.xdmf(), rewritten ? paths.with(outdated_xdmf) : free.xdmf());
+  }
   if (earlier) {
     changes.write(free.log(), [&](OutputFile& file) { its_log->write_csv(file); });
     add_xdmf(*earlier, free, changes);
@@ -72,6 +78,7 @@ fs::path publish_result_files(MPI_Comm comm, const Document& result, const RunLo
     add_table(written, paths, changes);
     add_xdmf(written, paths, changes);
   });
+  if (!moved_to.empty()) remove_file(paths.with(outdated_xdmf));
   return moved_to;
 }
 

@@ -18,12 +18,12 @@ bool is_note(std::string_view cell) {
   return cell.empty() || (cell.find_first_of("0123456789") > 1 && !stands_for_number(cell));
 }
 
-/// Which of a row's tab-separated cells hold something.
-std::vector<bool> filled_cells(std::string_view row) {
-  std::vector<bool> filled{false};
+/// An x for each tab-separated cell that holds something, and a space for each other.
+std::string filled_cells(std::string_view row) {
+  std::string filled = " ";
   for (const char letter : row) {
-    if (letter == '\t') filled.push_back(false);
-    if (!is_blank(letter)) filled.back() = true;
+    if (letter == '\t') filled += ' ';
+    if (!is_blank(letter)) filled.back() = 'x';
   }
   return filled;
 }
@@ -32,10 +32,10 @@ std::vector<bool> filled_cells(std::string_view row) {
 struct Trial : Dialect {
   std::uint64_t sum = 0;  // tells whether two trials read the same numbers
   bool padded = false;    // some cell is like 05
-  std::vector<bool> first_filled;
+  std::string first_filled;
+  std::vector<double> numbers;
 
   std::string take(std::string_view row, Wanted wanted) {
-    std::vector<double> numbers;
     if (std::string fault = parse(row, numbers); !fault.empty()) return fault;
     if (rows++ == 0) columns = std::ssize(numbers);
     if (std::ssize(numbers) != columns) {
@@ -47,7 +47,7 @@ struct Trial : Dialect {
     if (wanted == Wanted::table && columns < 2) return "a signal needs the time and a value";
     // Runs of blanks would hide the empty cells of a file with tabs.
     if (separator == ' ' || separator == '\n') {
-      const std::vector<bool> filled = filled_cells(row);
+      const std::string filled = filled_cells(row);
       if (rows == 1) first_filled = filled;
       if (filled.size() == first_filled.size() && filled != first_filled)
         return number_complaint("");

@@ -72,6 +72,7 @@ void remove_grouping(std::string& text, char decimal_mark) {
 
 Cells split_cells(std::string_view line, char separator) {
   Cells cells;
+  cells.reserve(4);
   while (!trimmed(line).empty()) {
     while (is_blank(line.front()) && (separator == ' ' || line.front() != separator)) {
       line.remove_prefix(1);

@@ -23,11 +23,11 @@ def without_checksums(npz):
 
 
 def seeds():
-    sparse = [writers.npz(cases_binary.A, form) for form in ("csr", "csc", "coo", "dia")]
+    sparse = [writers.npz(cases_binary.A, form) for form in ("csr", "csc", "coo", "bsr", "dia")]
     return {
         "matrix_market": contents(cases_text.MATRIX_MARKET),
         "harwell_boeing": contents(cases_text.HARWELL_BOEING),
-        "text": contents(cases_text.TABLES),
+        "text": contents(cases_text.TABLES) + contents(cases_text.TRIPLETS),
         "hypre": contents(cases_text.HYPRE),
         "petsc": contents(cases_binary.PETSC),
         "npy": contents(cases_binary.NUMPY),

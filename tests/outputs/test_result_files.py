@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import scipy.io
 
-from faults import contents, read_whole, start, wait_until, with_faults
+from faults import contents, copy_of, every_state, read_whole, start, wait_until, with_faults
 from harness import poisson, run, save_vector, succeed
 
 SOLVE = ["solve", "-problem", "poisson2d:5x4"]
@@ -75,6 +75,25 @@ def test_a_result_without_a_name_is_never_overwritten(tmp_path):
     succeed(tmp_path, *SOLVE, "-resume")
     assert (tmp_path / "diasolve-2.h5").read_bytes() == after["diasolve.h5"]
     assert "moved" not in succeed(tmp_path, *SOLVE, "-output", "diasolve.h5").err
+
+
+def test_a_write_that_fails_while_the_earlier_result_is_moved_moves_nothing(tmp_path):
+    folder = tmp_path / "watched"
+    folder.mkdir()
+    succeed(folder, *EVOLVE)
+    earlier = copy_of(folder, tmp_path / "earlier")
+    states = every_state(tmp_path, *SOLVE)[1]
+    first = next(n for n, state in enumerate(states) if list(state.glob("diasolve-1.*")))
+    last = next(n for n, state in enumerate(states) if (state / "diasolve-1.h5").exists()
+                and (state / "diasolve.h5").exists())
+    for call in range(first, last + 1):
+        copy_of(earlier, folder)
+        done = run(folder, *SOLVE, env=with_faults(folder, at=call))
+        if done.code != 0:
+            done.assert_failed(4, "No space left")
+            assert contents(folder) == contents(earlier), call
+        assert contents(earlier)["diasolve.h5"] in contents(folder).values()
+    assert last - first >= 6
 
 
 def test_the_xdmf_reaches_a_result_whose_name_it_cannot_hold(tmp_path):
