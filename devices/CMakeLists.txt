@@ -6,7 +6,7 @@ add_subdirectory(mlu)
 add_subdirectory(ascend)
 add_subdirectory(fpga)
 
-diasolve_library(devices SOURCES device_list.cpp USES
+diasolve_library(devices SOURCES device_choice.cpp device_list.cpp USES
   diasolve_host
   diasolve_asap3
   diasolve_mlu

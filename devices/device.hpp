@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "devices/vector_unit.hpp"
 #include "spmv/csr.hpp"
 #include "spmv/sweep.hpp"
 #include "support/cost.hpp"
@@ -76,7 +77,7 @@ struct DeviceInfo {
   std::vector<Option> options;  // beyond those in KernelRequest; all start with -dia_
 };
 
-/// A place where multiplies run. Devices hold no state.
+/// A place where multiplies and vector work run. Devices hold no state.
 class Device {
  public:
   virtual ~Device() = default;
@@ -91,6 +92,9 @@ class Device {
   /// Plans and packs. The kernel may keep the view, so its arrays must stay until the next refresh.
   virtual std::unique_ptr<Kernel> prepare(const CsrView& matrix,
                                           const KernelRequest& request) const = 0;
+
+  /// Null where the device has none, and hands its vector work to the host.
+  virtual std::unique_ptr<VectorUnit> vector_unit(const KernelRequest&) const { return nullptr; }
 };
 
 }  // namespace diasolve

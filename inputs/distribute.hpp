@@ -3,7 +3,7 @@
 #include <mpi.h>
 
 #include "inputs/load.hpp"
-#include "inputs/row_block.hpp"
+#include "support/row_block.hpp"
 
 namespace diasolve {
 

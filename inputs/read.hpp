@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "inputs/row_block.hpp"
+#include "support/row_block.hpp"
 
 namespace diasolve {
 

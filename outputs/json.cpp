@@ -73,6 +73,7 @@ Json to_json(const DeviceReport& report) {
             {"nonzeros", report.nonzeros},
             {"multiplies", totals.multiplies},
             {"host_multiplies", totals.host_multiplies},
+            {"host_vector_operations", totals.host_vector_operations},
             {"multiply_seconds", totals.multiply_seconds},
             {"halo_seconds", totals.halo_seconds}};
   if (report.simulated) {
@@ -93,19 +94,21 @@ Json to_json(const DeviceReport& report) {
 
 DeviceReport device_report_from(const Json& json) {
   const Json& plan = json.at("plan");
-  DeviceReport report{.device = json.at("device"),
-                      .simulated = json.contains("cycles"),
-                      .rows = json.at("rows"),
-                      .nonzeros = json.at("nonzeros"),
-                      .plan = {.kernel = plan.at("kernel"),
-                               .reason = plan.at("reason"),
-                               .storage = plan.at("storage"),
-                               .bytes = plan.at("bytes"),
-                               .padding = plan.at("padding")},
-                      .totals = {.multiplies = json.at("multiplies"),
-                                 .host_multiplies = json.at("host_multiplies"),
-                                 .multiply_seconds = json.at("multiply_seconds"),
-                                 .halo_seconds = json.at("halo_seconds")}};
+  DeviceReport report{
+      .device = json.at("device"),
+      .simulated = json.contains("cycles"),
+      .rows = json.at("rows"),
+      .nonzeros = json.at("nonzeros"),
+      .plan = {.kernel = plan.at("kernel"),
+               .reason = plan.at("reason"),
+               .storage = plan.at("storage"),
+               .bytes = plan.at("bytes"),
+               .padding = plan.at("padding")},
+      .totals = {.multiplies = json.at("multiplies"),
+                 .host_multiplies = json.at("host_multiplies"),
+                 .host_vector_operations = json.value("host_vector_operations", std::int64_t{0}),
+                 .multiply_seconds = json.at("multiply_seconds"),
+                 .halo_seconds = json.at("halo_seconds")}};
   for (const Json& candidate : plan.at("candidates")) {
     report.plan.candidates.push_back({.kernel = candidate.at("kernel"),
                                       .bytes = candidate.at("bytes"),

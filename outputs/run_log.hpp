@@ -11,17 +11,10 @@
 #include "outputs/document.hpp"
 #include "outputs/files.hpp"
 #include "outputs/stored_file.hpp"
-#include "support/records.hpp"
+#include "support/run_records.hpp"
 #include "support/stopwatch.hpp"
 
 namespace diasolve {
-
-/// What all ranks know alike about one iteration, or one time step.
-struct LogEntry {
-  Iteration iteration;  // of a step: its number, and its last solve's residual
-  double time = 0;
-  std::int64_t step_iterations = 0;
-};
 
 /// The log: one row an iteration or step, kept by the first rank and mirrored in a CSV file. Each
 /// rank notes its own share of a row, and `flush` brings them together.

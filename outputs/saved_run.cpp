@@ -19,10 +19,6 @@ std::string path_of(const std::string& vector) {
 }  // namespace
 
 void StateWriter::vector(const std::string& name, std::span<double> rows) {
-  if (to_user_order_) {
-    rows = renumbered_.emplace_back(rows.begin(), rows.end());
-    to_user_order_(rows);
-  }
   vectors_.push_back({.path = path_of(name), .share = rows_, .vectors = {rows}});
 }
 
@@ -43,8 +39,8 @@ void StateWriter::add_to(Document& document, const RunIdentity& identity,
 }
 
 SavedRun::SavedRun(MPI_Comm comm, const std::filesystem::path& path, const std::string& command,
-                   const Share& rows, RunLog& log, Renumber to_solver_order)
-    : comm_(comm), rows_(rows), to_solver_order_(std::move(to_solver_order)) {
+                   const Share& rows, RunLog& log)
+    : comm_(comm), rows_(rows) {
   std::vector<std::string> datasets;
   agree(comm, [&] {
     file_.emplace(path);
@@ -85,7 +81,6 @@ void SavedRun::lacks(const std::string& name) const {
 
 void SavedRun::read(const std::string& name, std::int64_t index, std::span<double> rows) {
   agree(comm_, [&] { file_->read(path_of(name), index * rows_.total + rows_.first, rows); });
-  if (to_solver_order_) to_solver_order_(rows);
 }
 
 void SavedRun::scalar(const std::string& name, double& value) {

@@ -21,15 +21,10 @@ struct RunIdentity {
   std::uint64_t fingerprint = 0;  // of the system, on any partition
 };
 
-/// Collective. Renumbers a vector in place, between a solver's row order and the user's, which is
-/// the only one that files hold. Empty where the two are the same.
-using Renumber = std::function<void(std::span<double> rows)>;
-
 /// Collects a run's state for a checkpoint, or for a result's /restart.
 class StateWriter final : public StateArchive {
  public:
-  explicit StateWriter(const Share& rows, Renumber to_user_order = {})
-      : rows_(rows), to_user_order_(std::move(to_user_order)) {}
+  explicit StateWriter(const Share& rows) : rows_(rows) {}
 
   bool loading() const override { return false; }
   void vector(const std::string& name, std::span<double> rows) override;
@@ -42,8 +37,6 @@ class StateWriter final : public StateArchive {
 
  private:
   Share rows_;
-  Renumber to_user_order_;
-  std::vector<std::vector<double>> renumbered_;
   std::vector<Document::Shared> vectors_;
   std::map<std::string, double> scalars_;
   std::map<std::string, std::string> texts_;
@@ -55,13 +48,14 @@ class SavedRun final : public StateArchive {
  public:
   /// Checks every checksum, and gives the stored rows to `log` if the command is the one asked for.
   SavedRun(MPI_Comm comm, const std::filesystem::path& path, const std::string& command,
-           const Share& rows, RunLog& log, Renumber to_solver_order = {});
+           const Share& rows, RunLog& log);
 
   const RunIdentity& identity() const { return identity_; }
   const std::vector<DeviceReport>& devices() const { return devices_; }
   const StoredFile& file() const { return *file_; }
 
   bool loading() const override { return true; }
+  bool holds(const std::string& name) const override { return scalars_.contains(name); }
   void vector(const std::string& name, std::span<double> rows) override { read(name, 0, rows); }
   void scalar(const std::string& name, double& value) override;
   void text(const std::string& name, std::string& value) override;
@@ -74,7 +68,6 @@ class SavedRun final : public StateArchive {
 
   MPI_Comm comm_;
   Share rows_;
-  Renumber to_solver_order_;
   std::optional<StoredFile> file_;
   RunIdentity identity_;
   std::vector<DeviceReport> devices_;

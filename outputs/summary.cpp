@@ -24,6 +24,8 @@ Json as_json(const Summary& summary) {
                  {"tolerance", solve->tolerance},
                  {"resumed_from", solve->resumed_from},
                  {"fell_back", solve->fell_back}});
+    if (!solve->choice.empty()) json["choice"] = solve->choice;
+    if (!solve->grid.empty()) json["grid"] = solve->grid;
     if (!solve->advice.empty()) json["advice"] = solve->advice;
   }
   if (std::ranges::any_of(summary.devices, &DeviceReport::simulated)) {

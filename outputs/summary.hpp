@@ -6,53 +6,9 @@
 #include <vector>
 
 #include "outputs/document.hpp"
-#include "support/records.hpp"
+#include "support/run_records.hpp"
 
 namespace diasolve {
-
-/// A matrix's structure, the same on any partition.
-struct MatrixPortrait {
-  static constexpr std::int64_t largest_picture = 96;
-
-  std::string source;
-  std::int64_t rows = 0;
-  std::int64_t columns = 0;
-  std::int64_t nonzeros = 0;
-  std::int64_t bandwidth = 0;  // the largest |column - row|
-  std::int64_t longest_row = 0;
-  std::optional<bool> symmetric;
-  std::int64_t picture_columns = 0;
-  std::vector<double> picture;  // entries in each cell of a grid laid over the matrix, by rows
-  std::vector<double> offsets;  // of the fullest diagonals, ascending
-  std::vector<double> offset_counts;
-};
-
-struct Timings {
-  double read = 0;
-  double plan = 0;
-  double solve = 0;
-  double write = 0;
-};
-
-/// How `solve` or `evolve` ended.
-struct SolveSummary {
-  std::string solver;
-  std::string preconditioner;
-  bool converged = false;
-  std::string reason;
-  std::string advice;  // the cause of a failure, and what to try
-  std::int64_t iterations = 0;
-  double residual = 0;
-  double tolerance = 0;
-  std::int64_t resumed_from = 0;
-  bool fell_back = false;
-};
-
-struct EvolveSummary {
-  std::string method;
-  std::int64_t steps = 0;
-  double time = 0;
-};
 
 struct Summary {
   std::string command;

@@ -70,6 +70,7 @@ std::string summary_table(const Summary& summary) {
   if (const auto& solve = summary.solve) {
     if (solve->solver != "none")
       text += line("solver", solve->solver + " with " + solve->preconditioner);
+    if (!solve->choice.empty()) text += line("choice", solve->choice);
     text += result_line(summary, *solve);
   }
   if (std::ranges::any_of(summary.devices, &DeviceReport::simulated)) {

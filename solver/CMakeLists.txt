@@ -1,34 +1,55 @@
+# Each library uses only those above it.
+
+diasolve_library(system
+  SOURCES system/balance.cpp system/graph.cpp system/halo.cpp system/operators.cpp system/parts.cpp
+          system/planned_block.cpp system/reordering.cpp system/space.cpp system/subspace.cpp
+          system/system.cpp system/traits.cpp
+  USES diasolve_devices diasolve_agreement)
+
+diasolve_library(krylov
+  SOURCES krylov/bicgstab.cpp krylov/cg.cpp krylov/criterion.cpp krylov/monitor.cpp
+          krylov/recurrence.cpp krylov/refinement.cpp
+  USES diasolve_system)
+
 add_subdirectory(multigrid)
 
 diasolve_library(petsc
-  SOURCES petsc/aij_blocks.cpp petsc/aij_operations.cpp petsc/aijdia.cpp
-          petsc/closing.cpp petsc/lazy_block.cpp
-          petsc/device_operator.cpp petsc/device_options.cpp petsc/events.cpp
-          petsc/failure.cpp petsc/halo.cpp petsc/handles.cpp petsc/matrix_facts.cpp
-          petsc/messages.cpp petsc/planned_block.cpp petsc/row_scales.cpp petsc/shell.cpp
-          petsc/work_vectors.cpp
-  USES diasolve_devices diasolve_agreement PkgConfig::PETSc)
+  SOURCES petsc/aij.cpp petsc/aij_blocks.cpp petsc/aij_follower.cpp petsc/aij_operations.cpp
+          petsc/aijdia.cpp petsc/closing.cpp petsc/device_matrix.cpp petsc/events.cpp
+          petsc/failure.cpp petsc/handles.cpp petsc/internals.cpp petsc/lazy_block.cpp
+          petsc/messages.cpp petsc/options.cpp petsc/shell.cpp petsc/vec_window.cpp
+          petsc/diacg.cpp petsc/diamg.cpp petsc/diarefine.cpp petsc/inner_ksp.cpp
+          petsc/ksp_adapter.cpp petsc/ksp_operator.cpp petsc/ksp_preconditioner.cpp
+          petsc/ksp_reasons.cpp
+  USES diasolve_krylov diasolve_multigrid PkgConfig::PETSc)
 
-diasolve_library(krylov
-  SOURCES krylov/cg_kernels.cpp krylov/cg_state.cpp krylov/cg_steps.cpp krylov/cg_supervisor.cpp
-          krylov/diacg.cpp krylov/diarefine.cpp krylov/linear_solver.cpp krylov/linear_system.cpp
-          krylov/method.cpp krylov/outcome.cpp krylov/own_shell.cpp krylov/pointwise.cpp
-  USES diasolve_petsc PkgConfig::Highway OpenMP::OpenMP_CXX)
+diasolve_library(choice
+  SOURCES choice/advice.cpp choice/ladder.cpp choice/linear_solver.cpp choice/preconditioners.cpp
+          choice/rung_solver.cpp
+  USES diasolve_petsc)
 
 diasolve_library(time
-  SOURCES time/guess_history.cpp time/implicit_ts.cpp time/leapfrog.cpp time/leapfrog_kernel.cpp
-          time/newmark.cpp time/runge_kutta.cpp time/spectrum.cpp time/step_clock.cpp
-          time/step_solver.cpp time/stepper.cpp time/time_system.cpp time/ts_stepper.cpp
-  USES diasolve_krylov)
+  SOURCES time/guess_history.cpp time/implicit_ts.cpp time/leapfrog.cpp time/newmark.cpp
+          time/runge_kutta.cpp time/spectrum.cpp time/step_clock.cpp time/step_solver.cpp
+          time/stepper.cpp time/time_system.cpp time/ts_stepper.cpp
+  USES diasolve_choice)
+
+diasolve_library(run
+  SOURCES run/columns.cpp run/evolve.cpp run/multiply.cpp run/ordering.cpp run/portrait.cpp
+          run/run.cpp run/solve.cpp
+  USES diasolve_time)
 
 diasolve_library(cli
-  SOURCES cli/advice.cpp cli/assembly.cpp cli/command_line.cpp cli/devices_command.cpp cli/help.cpp
-          cli/inspect_command.cpp cli/job.cpp cli/last_words.cpp cli/loading.cpp
-          cli/multiply_command.cpp cli/options.cpp cli/petsc_names.cpp cli/portrait.cpp
-          cli/reordering.cpp cli/solve_command.cpp cli/stop_signals.cpp cli/timeline.cpp
-          cli/compare_command.cpp cli/forecast.cpp cli/report_command.cpp cli/trial.cpp
-          cli/evolve_command.cpp cli/evolve_input.cpp cli/evolve_options.cpp cli/trajectory.cpp
-  USES diasolve_time diasolve_inputs diasolve_outputs)
+  SOURCES cli/help.cpp cli/last_words.cpp
+          cli/commands/compare_command.cpp cli/commands/devices_command.cpp
+          cli/commands/evolve_command.cpp cli/commands/evolve_input.cpp cli/commands/forecast.cpp
+          cli/commands/inspect_command.cpp cli/commands/loading.cpp
+          cli/commands/multiply_command.cpp cli/commands/report_command.cpp
+          cli/commands/solve_command.cpp cli/commands/trial.cpp
+          cli/job/job.cpp cli/job/resume.cpp cli/job/stop_signals.cpp cli/job/timeline.cpp
+          cli/options/command_line.cpp cli/options/evolve_options.cpp cli/options/options.cpp
+          cli/options/petsc_names.cpp cli/options/solver_options.cpp
+  USES diasolve_run diasolve_inputs diasolve_outputs)
 
 add_executable(diasolve_program cli/main.cpp)
 target_link_libraries(diasolve_program PRIVATE diasolve_cli)
@@ -36,7 +57,7 @@ set_target_properties(diasolve_program PROPERTIES OUTPUT_NAME diasolve)
 
 add_library(diasolve SHARED library.cpp)
 add_library(diasolve::diasolve ALIAS diasolve)
-target_link_libraries(diasolve PRIVATE diasolve_krylov
+target_link_libraries(diasolve PRIVATE diasolve_petsc
                       PUBLIC $<BUILD_INTERFACE:PkgConfig::PETSc> $<BUILD_INTERFACE:MPI::MPI_C>)
 target_include_directories(diasolve PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 # A C++ program would otherwise need MPI's withdrawn C++ library.

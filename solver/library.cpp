@@ -3,11 +3,11 @@
 #include <diasolve/diasolve.h>
 #include <fmt/core.h>
 
-#include "solver/krylov/method.hpp"
 #include "solver/petsc/aijdia.hpp"
 #include "solver/petsc/closing.hpp"
-#include "solver/petsc/shell.hpp"
-#include "support/agreement.hpp"
+#include "solver/petsc/ksp_adapter.hpp"
+#include "solver/petsc/options.hpp"
+#include "support/errors.hpp"
 
 using namespace diasolve;
 
@@ -39,7 +39,7 @@ void require_our_petsc() {
 PetscErrorCode DiasolveRegisterAll(void) {
   return guard([] {
     require_our_petsc();
-    register_methods();
+    register_solver_types();
     register_matrix_types();
     watch_for_unused_devices();
   });
@@ -49,11 +49,10 @@ PetscErrorCode DiasolveMatCreateShell(Mat assembled, Mat* shell) {
   return guard([&] {
     if (!assembled || !shell) throw InputError("DiasolveMatCreateShell was given a null pointer");
     *shell = nullptr;
-    const Settings settings = read_settings(all_device_options(), prefix_of(assembled));
-    Owned<Mat> created =
-        create_shell(assembled, choose_device(rank_in(comm_of(assembled)), settings));
-    operator_of(created)->plan();
-    *shell = created.release();
+    const auto matrix = std::make_shared<DeviceMatrix>(
+        assembled, device_from_options(comm_of(assembled), prefix_of(assembled)));
+    matrix->operators().fast().plan();
+    *shell = create_shell(matrix, ShellUse::open).release();
   });
 }
 

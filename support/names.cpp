@@ -11,7 +11,6 @@
 #include <vector>
 
 namespace diasolve {
-namespace {
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
@@ -25,8 +24,6 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   }
   return row.back();
 }
-
-}  // namespace
 
 std::string nearest_name(std::string_view typed, std::span<const std::string> known) {
   std::string nearest;

@@ -7,6 +7,9 @@
 
 namespace diasolve {
 
+/// The fewest letters to add, drop or change.
+std::size_t edit_distance(std::string_view from, std::string_view to);
+
 /// The known name with the fewest edits from `typed`; empty if there are no names.
 std::string nearest_name(std::string_view typed, std::span<const std::string> known);
 

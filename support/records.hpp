@@ -10,18 +10,20 @@ namespace diasolve {
 
 /// One rank's multiplies so far.
 struct MultiplyTotals {
-  std::int64_t multiplies = 0;       // on the chosen device
-  std::int64_t host_multiplies = 0;  // checks, corrections and fallback
-  double multiply_seconds = 0;       // wall time, with any vector work fused in
+  std::int64_t multiplies = 0;              // on the chosen device
+  std::int64_t host_multiplies = 0;         // checks, corrections and fallback
+  std::int64_t host_vector_operations = 0;  // that the device handed to the host
+  double multiply_seconds = 0;              // wall time, with any vector work fused in
   double halo_seconds = 0;
   double flops = 0;
-  double device_flops = 0;  // those of `multiplies`, which may be by several matrices
+  double device_flops = 0;  // those that the device itself did
   double bytes = 0;         // the stored matrix, x and y, once each a multiply
   SimulatedCost simulated;
 
   MultiplyTotals& operator+=(const MultiplyTotals& more) {
     multiplies += more.multiplies;
     host_multiplies += more.host_multiplies;
+    host_vector_operations += more.host_vector_operations;
     multiply_seconds += more.multiply_seconds;
     halo_seconds += more.halo_seconds;
     flops += more.flops;

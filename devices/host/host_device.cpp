@@ -187,6 +187,10 @@ class HostDevice final : public Device {
     return survey.build(plan_for(matrix, request, survey));
   }
 
+  std::unique_ptr<VectorUnit> vector_unit(const KernelRequest& request) const override {
+    return make_vector_unit(execution_for(request));
+  }
+
  private:
   DeviceInfo info_{.name = "host",
                    .summary = "this processor's vector units, in double precision",
@@ -195,6 +199,10 @@ class HostDevice final : public Device {
 
 }  // namespace
 }  // namespace diasolve::host
+
+std::string diasolve::instruction_set_for(const KernelRequest& request) {
+  return std::string(host::execution_for(request).instructions.name);
+}
 
 const diasolve::Device& diasolve::host_device() {
   static const host::HostDevice device;

@@ -24,4 +24,6 @@ std::unique_ptr<Kernel> make_sliced_kernel(const CsrView& matrix, Layout layout,
 std::unique_ptr<Kernel> make_merge_kernel(const CsrView& matrix, Plan plan,
                                           const Execution& execution);
 
+std::unique_ptr<VectorUnit> make_vector_unit(const Execution& execution);
+
 }  // namespace diasolve::host

@@ -130,9 +130,8 @@ def add_solver_tips(verdict: Verdict, result: Result) -> None:
     facts = result.facts
     each = facts.get("iterations", 0) / max(facts.get("steps", 1), 1)
     if each > MANY_ITERATIONS and facts.get("preconditioner") in WEAK_PRECONDITIONERS:
-        stronger = "gamg" if result.matrix.get("symmetric") else "lu"
-        verdict.tries.insert(0, f"{each:,.0f} iterations are many for one solve: a stronger "
-                             f"preconditioner, such as -pc_type {stronger}, may be quicker.")
+        verdict.tries.insert(0, f"{each:,.0f} iterations are many for one solve: on the host, with "
+                             "no -ksp_type or -pc_type, diasolve moves to a stronger solver.")
     matrix = result.matrix
     if (result.command != "multiply" and matrix.get("ordering") == "none"
             and matrix["bandwidth"] > matrix["rows"] / 4 and share_on_diagonals(result) < 0.5):

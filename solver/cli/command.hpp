@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "outputs/console.hpp"
-#include "solver/cli/command_line.hpp"
+#include "solver/cli/options/command_line.hpp"
 #include "support/errors.hpp"
 
 namespace diasolve {

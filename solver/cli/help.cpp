@@ -2,7 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "solver/cli/command.hpp"
-#include "solver/petsc/device_options.hpp"
+#include "solver/petsc/options.hpp"
 
 namespace diasolve {
 namespace {

@@ -9,9 +9,11 @@
 
 #include "outputs/document.hpp"
 #include "solver/cli/command.hpp"
+#include "solver/cli/job/stop_signals.hpp"
 #include "solver/cli/last_words.hpp"
-#include "solver/cli/options.hpp"
-#include "solver/cli/stop_signals.hpp"
+#include "solver/cli/options/options.hpp"
+#include "solver/petsc/ksp_adapter.hpp"
+#include "solver/petsc/options.hpp"
 #include "support/agreement.hpp"
 #include "support/names.hpp"
 #include "support/version.hpp"
@@ -32,7 +34,9 @@ int launcher_number(std::initializer_list<const char*> variables, int otherwise)
   return otherwise;
 }
 
-int launcher_rank() { return launcher_number({"OMPI_COMM_WORLD_RANK", "PMI_RANK"}, 0); }
+int launcher_rank() {
+  return launcher_number({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"}, 0);
+}
 
 bool has_word(std::span<char*> arguments, std::initializer_list<std::string_view> words) {
   return std::ranges::find_first_of(arguments.subspan(1), words) != arguments.end();
@@ -91,7 +95,7 @@ void start_petsc(int argc, char** argv, bool stops_on_signal) {
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
   if (stops_on_signal) catch_stop_signals();
-  register_methods();
+  register_solver_types();
 }
 
 ExitCode run(const Command& command, const std::vector<Command>& commands,
@@ -115,13 +119,16 @@ ExitCode run(const Command& command, const std::vector<Command>& commands,
 
 ExitCode run_under_mpi(const Command& command, const std::vector<Command>& commands, int argc,
                        char** argv) {
-  const int launched = launcher_number({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}, 1);
+  // Slurm sets the step's count under srun alone, and not for a program that a batch script starts.
+  const int launched =
+      launcher_number({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, 1);
   if (launched > 1 && size_of(MPI_COMM_WORLD) == 1) {
     Console(launcher_rank() == 0)
-        .error(fmt::format(
-            "the launcher started {} processes, but they cannot see one another: it is "
-            "from another MPI than the one diasolve was built with; use that MPI's mpirun",
-            launched));
+        .error(
+            fmt::format("the launcher started {} processes, but they cannot see one another: it is "
+                        "from another MPI than the one diasolve was built with; use that MPI's "
+                        "mpirun, or srun with an --mpi that matches it",
+                        launched));
     return launcher_rank() == 0 ? ExitCode::bad_input : ExitCode::done;
   }
   MPI_Comm spare = MPI_COMM_NULL;

@@ -16,6 +16,7 @@ class SolveObserver {
  public:
   virtual ~SolveObserver() = default;
 
+  /// Each method counts from 0, which is the state that it starts from.
   virtual void iterated(const Iteration&) {}
 
   /// Called after each `iterated` that does not end the solve, when the state may be saved. `last`

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "solver/petsc/handles.hpp"
-#include "spmv/csr.hpp"
+#include "solver/petsc/internals.hpp"
+#include "solver/system/system.hpp"
 
 namespace diasolve {
 
@@ -21,42 +21,27 @@ struct AijBlocks {
 };
 AijBlocks blocks_of(Mat matrix);
 
-/// A sequential AIJ matrix's own arrays; only 64-bit indices are copied. Good until the matrix
-/// next changes.
-class SequentialCsr {
+/// The rows of another program's sequential AIJ matrix, which may change at any time. They are its
+/// own arrays, unless its indices have 64 bits or its columns are out of order.
+class AijBlock {
  public:
-  SequentialCsr() = default;
-  explicit SequentialCsr(Mat sequential);
+  /// Returns whether anything has changed. `whole` is the version of the parallel matrix that the
+  /// block is part of: a change may show in either alone.
+  bool follow(Mat block, Version whole);
 
   const CsrView& view() const { return view_; }
+  const Revision& revision() const { return revision_; }
 
  private:
-  std::vector<Index> narrowed_starts_;
-  std::vector<Index> narrowed_columns_;
-  CsrView view_;
-};
+  void borrow_arrays(Mat block);
 
-/// Calls visit(row, global column, value) for this rank's entries, with rows counted from its
-/// first.
-template <class Visit>
-void for_each_entry(Mat matrix, Visit visit) {
-  const auto walk = [&](Mat block, auto global_column) {
-    const SequentialCsr arrays(block);
-    const CsrView& csr = arrays.view();
-    for (Index row = 0; row < csr.rows; ++row) {
-      for (Index entry = csr.row_starts[row]; entry < csr.row_starts[row + 1]; ++entry) {
-        visit(row, global_column(csr.column_indices[entry]), csr.values[entry]);
-      }
-    }
-  };
-  PetscInt first_column = 0;
-  check(MatGetOwnershipRangeColumn(matrix, &first_column, nullptr));
-  const AijBlocks blocks = blocks_of(matrix);
-  walk(blocks.diagonal, [&](Index column) -> GlobalIndex { return first_column + column; });
-  if (blocks.off_process) {
-    walk(blocks.off_process,
-         [&](Index column) -> GlobalIndex { return blocks.ghost_columns[column]; });
-  }
-}
+  Version version_;
+  Version whole_;
+  std::uint64_t pattern_hash_ = 0;
+  bool ascending_ = true;
+  Csr copy_;
+  CsrView view_;
+  Revision revision_;
+};
 
 }  // namespace diasolve

@@ -6,9 +6,9 @@
 #include <sstream>
 #include <utility>
 
-#include "solver/petsc/device_options.hpp"
 #include "solver/petsc/failure.hpp"
 #include "solver/petsc/messages.hpp"
+#include "solver/petsc/options.hpp"
 #include "support/agreement.hpp"
 
 namespace diasolve {
@@ -27,25 +27,13 @@ Closing& closing() {
   return *state;
 }
 
-/// -dia_device under every prefix that the options give it.
-std::vector<std::string> device_options_given() {
-  char* all = nullptr;
-  check(PetscOptionsGetAll(nullptr, &all));
-  std::istringstream words(all);
-  check(PetscFree(all));
-  std::vector<std::string> names;
-  for (std::string word; words >> word;) {
-    if (word.starts_with('-') && word.ends_with("dia_device")) names.push_back(word);
-  }
-  return names;
-}
-
 void warn_of_unused(const std::set<std::string>& used) {
   constexpr const char* mend =
       "A device multiplies under -ksp_type diacg or diarefine on an AIJ matrix, one device a rank; "
       "aijdia stays on the host, and leaves small or seldom used matrices to PETSc";
   bool warned = false;
-  for (const std::string& option : device_options_given()) {
+  for (const std::string& option : option_names()) {
+    if (!option.ends_with("dia_device")) continue;
     std::istringstream list(find_option(option).value_or(""));
     for (std::string name; std::getline(list, name, ',');) {
       if (used.contains(name)) continue;
@@ -59,9 +47,9 @@ void warn_of_unused(const std::set<std::string>& used) {
 }
 
 void close() {
+  for (std::function<void()>* print : std::exchange(closing().views, {})) (*print)();
   // A program may initialise PETSc again.
   const Closing ending = std::exchange(closing(), {});
-  for (std::function<void()>* print : ending.views) (*print)();
   if (ending.watches_devices && rank_in(PETSC_COMM_WORLD) == 0) warn_of_unused(ending.used_devices);
 }
 

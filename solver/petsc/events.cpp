@@ -3,6 +3,7 @@
 #include <array>
 
 #include "solver/petsc/failure.hpp"
+#include "support/profile.hpp"
 
 namespace diasolve {
 namespace {
@@ -11,7 +12,7 @@ constexpr std::array names{"DiaPlan", "DiaRefresh", "DiaMult", "DiaSweep"};
 std::array<PetscLogEvent, names.size()> events;
 bool registered = false;
 
-PetscLogEvent petsc_event(LogEvent event) {
+PetscLogEvent petsc_event(Phase event) {
   if (!registered) {
     check(MatInitializePackage());
     for (std::size_t i = 0; i < names.size(); ++i) {
@@ -29,12 +30,18 @@ PetscLogEvent petsc_event(LogEvent event) {
 
 }  // namespace
 
-LoggedScope::LoggedScope(LogEvent event) : event_(petsc_event(event)) {
-  check(PetscLogEventBegin(event_, nullptr, nullptr, nullptr, nullptr));
-}
-
-LoggedScope::~LoggedScope() {
-  static_cast<void>(PetscLogEventEnd(event_, nullptr, nullptr, nullptr, nullptr));
+void profile_in_petsc_log() {
+  profiler = {
+      .begin =
+          [](Phase phase) {
+            check(PetscLogEventBegin(petsc_event(phase), nullptr, nullptr, nullptr, nullptr));
+          },
+      .end =
+          [](Phase phase) {
+            static_cast<void>(PetscLogEventEnd(events[static_cast<std::size_t>(phase)], nullptr,
+                                               nullptr, nullptr, nullptr));
+          },
+      .add_flops = [](double flops) { check(PetscLogFlops(flops)); }};
 }
 
 }  // namespace diasolve

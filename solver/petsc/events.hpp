@@ -1,20 +1,8 @@
 #pragma once
 
-#include "solver/petsc/versions.hpp"
-
 namespace diasolve {
 
-enum class LogEvent { plan, refresh, multiply, sweep };
-
-/// Times its scope as one of our events in PETSc's -log_view.
-class LoggedScope {
- public:
-  explicit LoggedScope(LogEvent event);
-  LoggedScope(const LoggedScope&) = delete;
-  ~LoggedScope();
-
- private:
-  PetscLogEvent event_;
-};
+/// From now on our phases are events in PETSc's -log_view, and our flops count there.
+void profile_in_petsc_log();
 
 }  // namespace diasolve

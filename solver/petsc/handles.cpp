@@ -1,6 +1,6 @@
 #include "solver/petsc/handles.hpp"
 
-#include <petsc/private/petscimpl.h>
+#include "support/agreement.hpp"
 
 namespace diasolve {
 namespace {
@@ -24,15 +24,6 @@ std::span<double> borrow_to_write(Vec vector) {
 }
 
 }  // namespace
-
-Version version_of(Mat matrix) {
-  Version version;
-  check(PetscObjectGetId(as_object(matrix), &version.object));
-  check(PetscObjectStateGet(as_object(matrix), &version.state));
-  return version;
-}
-
-void mark_changed(Mat matrix) { check(PetscObjectStateIncrease(as_object(matrix))); }
 
 void* attached_pointer(PetscObject owner, const char* key) {
   PetscObject container = nullptr;
@@ -58,34 +49,19 @@ WriteRows::~WriteRows() {
   static_cast<void>(VecRestoreArray(vector_, &values));
 }
 
-Owned<Vec> new_input_vector(Mat matrix) {
-  Owned<Vec> vector;
-  check(MatCreateVecs(matrix, vector.out(), nullptr));
-  return vector;
-}
-
-Owned<Vec> new_output_vector(Mat matrix) {
-  Owned<Vec> vector;
-  check(MatCreateVecs(matrix, nullptr, vector.out()));
-  return vector;
-}
-
 Owned<Vec> new_vector_like(Vec model) {
   Owned<Vec> vector;
   check(VecDuplicate(model, vector.out()));
   return vector;
 }
 
-Owned<Vec> copy_of(Vec vector) {
-  Owned<Vec> copy = new_vector_like(vector);
-  check(VecCopy(vector, copy));
-  return copy;
-}
-
-double norm_of(Vec vector) {
-  double norm = 0;
-  check(VecNorm(vector, NORM_2, &norm));
-  return norm;
+Owned<Vec> as_vec(MPI_Comm comm, const Share& rows, std::span<const double> values) {
+  Owned<Vec> vector;
+  check(size_of(comm) == 1
+            ? VecCreateSeqWithArray(comm, 1, rows.size(), values.data(), vector.out())
+            : VecCreateMPIWithArray(comm, 1, rows.size(), static_cast<PetscInt>(rows.total),
+                                    values.data(), vector.out()));
+  return vector;
 }
 
 Share share_of(Vec vector) {

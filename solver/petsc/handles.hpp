@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include "solver/petsc/failure.hpp"
@@ -27,10 +28,11 @@ class Owned {
     return *this;
   }
   ~Owned() {
-    // Destroying can be collective, and the other ranks may not be unwinding.
-    if (handle_ && std::uncaught_exceptions() == 0) {
-      static_cast<void>(PetscObjectDereference(as_object(handle_)));
-    }
+    if (!handle_) return;
+    // A factorisation on several ranks talks as it goes, and the others may not be unwinding.
+    const bool later = std::is_same_v<Handle, KSP> && std::uncaught_exceptions() > 0;
+    static_cast<void>(
+        (later ? PetscObjectRegisterDestroy : PetscObjectDereference)(as_object(handle_)));
   }
 
   static Owned share(Handle handle) {
@@ -74,16 +76,6 @@ std::string prefix_of(Handle handle) {
   return prefix ? prefix : "";
 }
 
-/// Tells one object, with one content, from every other.
-struct Version {
-  PetscObjectId object = -1;
-  PetscObjectState state = -1;
-
-  bool operator==(const Version&) const = default;
-};
-Version version_of(Mat matrix);
-void mark_changed(Mat matrix);
-
 /// Gives `value` to a PETSc object, which deletes it when it goes.
 template <class T>
 T& attach(PetscObject owner, const char* key, std::unique_ptr<T> value) {
@@ -124,12 +116,9 @@ class WriteRows : public std::span<double> {
   Vec vector_;
 };
 
-/// Zero vectors laid out as x and as y in y = A x.
-Owned<Vec> new_input_vector(Mat matrix);
-Owned<Vec> new_output_vector(Mat matrix);
 Owned<Vec> new_vector_like(Vec model);
-Owned<Vec> copy_of(Vec vector);
-double norm_of(Vec vector);
+/// A Vec over rows that must outlive it.
+Owned<Vec> as_vec(MPI_Comm comm, const Share& rows, std::span<const double> values);
 Share share_of(Vec vector);
 
 }  // namespace diasolve

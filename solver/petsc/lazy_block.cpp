@@ -8,7 +8,9 @@
 #include "devices/device_list.hpp"
 #include "solver/petsc/events.hpp"
 #include "solver/petsc/messages.hpp"
+#include "solver/petsc/options.hpp"
 #include "support/errors.hpp"
+#include "support/profile.hpp"
 
 namespace diasolve {
 namespace {
@@ -20,12 +22,7 @@ constexpr std::int64_t passing_uses = 2;
 // Packing costs about what this many multiplies save.
 constexpr std::int64_t uses_that_pay = 16;
 
-int plain_scopes = 0;
-
 }  // namespace
-
-PlainAijScope::PlainAijScope() { ++plain_scopes; }
-PlainAijScope::~PlainAijScope() { --plain_scopes; }
 
 void LazyBlock::belongs_to(Mat whole) {
   if (const Version now = version_of(whole); now != whole_) {
@@ -54,6 +51,7 @@ void LazyBlock::start(Mat block) {
       read_settings(all_device_options(), whole_prefix_.value_or(prefix_of(block)));
   // A float32 device would spoil the program's own residuals, and nobody here could correct them.
   const DeviceChoice choice = on_host(choose_device(0, settings));
+  profile_in_petsc_log();
   report_.device = choice.device->info().name;
   verify_ = choice.verify;
   planned_.emplace(choice);
@@ -61,7 +59,7 @@ void LazyBlock::start(Mat block) {
 }
 
 Kernel* LazyBlock::kernel_for(Mat block) {
-  if (plain_scopes > 0 || refused_) return nullptr;
+  if (refused_) return nullptr;
   follow(block);
   if (++uses_ <= patience_) {
     ++report_.totals.host_multiplies;
@@ -69,7 +67,8 @@ Kernel* LazyBlock::kernel_for(Mat block) {
   }
   if (!planned_) start(block);
   try {
-    return &planned_->kernel_for(block, whole_);
+    arrays_.follow(block, whole_);
+    return &planned_->kernel_for(arrays_.view(), arrays_.revision());
   } catch (const Error& refusal) {
     warn(PETSC_COMM_SELF,
          fmt::format("a block of {} rows is left to PETSc: {}", report_.rows, refusal.what()));
@@ -84,7 +83,7 @@ Kernel* LazyBlock::kernel_for(Mat block) {
 }
 
 void LazyBlock::run(Kernel& kernel, std::span<const double> x, std::span<double> y) {
-  const LoggedScope logged(LogEvent::multiply);
+  const ProfiledScope scope(Phase::multiply);
   kernel.multiply(x, y);
   check(PetscLogFlops(planned_->flops()));
   if (++report_.totals.multiplies == 1) note_used(all_devices().first(1));
@@ -119,9 +118,10 @@ bool LazyBlock::multiply_add(Mat block, Vec x, Vec y, Vec z, Multiply aij_multip
 }
 
 void LazyBlock::verify(Mat block, Vec x, std::span<const double> y, Multiply aij_multiply) const {
-  const Owned<Vec> expected = new_output_vector(block);
+  Owned<Vec> expected;
+  check(MatCreateVecs(block, nullptr, expected.out()));
   check(aij_multiply(block, x, expected));
-  verify_product(y, ReadRows(expected), product_magnitude(block, ReadRows(x)), false);
+  verify_product(y, ReadRows(expected), product_magnitude(arrays_.view(), ReadRows(x)), false);
 }
 
 void LazyBlock::print() const {

@@ -2,8 +2,9 @@
 
 #include <optional>
 
+#include "solver/petsc/aij_blocks.hpp"
 #include "solver/petsc/closing.hpp"
-#include "solver/petsc/planned_block.hpp"
+#include "solver/system/planned_block.hpp"
 #include "support/records.hpp"
 
 namespace diasolve {
@@ -42,16 +43,9 @@ class LazyBlock {
   bool verify_ = false;
   DeviceReport report_;
   std::vector<double> product_;
+  AijBlock arrays_;
   std::optional<PlannedBlock> planned_;
   std::optional<ClosingView> view_;
-};
-
-/// While one lives, aijdia matrices multiply as plain AIJ, so that they can check our kernels.
-class PlainAijScope {
- public:
-  PlainAijScope();
-  PlainAijScope(const PlainAijScope&) = delete;
-  ~PlainAijScope();
 };
 
 }  // namespace diasolve

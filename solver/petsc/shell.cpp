@@ -1,14 +1,18 @@
 #include "solver/petsc/shell.hpp"
 
+#include <algorithm>
+
+#include "solver/petsc/messages.hpp"
+
 namespace diasolve {
 namespace {
 
 constexpr const char* context_key = "diasolve_shell";
+int checked_scopes = 0;
 
 struct ShellContext {
-  ShellContext(Mat assembled, const DeviceChoice& choice) : device_operator(assembled, choice) {}
-
-  DeviceOperator device_operator;
+  std::shared_ptr<DeviceMatrix> matrix;
+  ShellUse use;
   Version as_created;
 };
 
@@ -17,40 +21,77 @@ ShellContext* context_of(Mat matrix) {
   return attached<ShellContext>(as_object(matrix), context_key);
 }
 
-PetscErrorCode multiply(Mat shell, Vec x, Vec y) {
-  return guard([&] { operator_of(shell)->multiply(x, y); });
+SystemOperator& operator_of(Mat shell) {
+  ShellContext& context = *context_of(shell);
+  Operators& operators = context.matrix->operators();
+  if (context.use == ShellUse::exact) return operators.exact();
+  if (context.use == ShellUse::open && checked_scopes == 0 && operators.fast().single_precision()) {
+    context.use = ShellUse::checked;
+    warn(comm_of(shell),
+         "this matrix multiplies in float32, so a solver may report a residual that x does not "
+         "have; use -ksp_type diacg or diarefine, which check it in double");
+  }
+  return operators.fast();
 }
 
-PetscErrorCode multiply_transpose(Mat shell, Vec x, Vec y) {
-  return guard([&] { operator_of(shell)->multiply_transpose(x, y); });
+template <auto multiply>
+PetscErrorCode multiply_by(Mat shell, Vec x, Vec y) {
+  return guard([&] {
+    const WriteRows rows(y);
+    Vector product(rows);
+    (operator_of(shell).*multiply)(read_only(ReadRows(x)), product);
+  });
 }
 
 PetscErrorCode get_diagonal(Mat shell, Vec diagonal) {
-  return guard([&] { check(MatGetDiagonal(operator_of(shell)->assembled(), diagonal)); });
+  return guard([&] {
+    const RowsView& rows = context_of(shell)->matrix->operators().system().view();
+    std::ranges::copy(diagonal_of(rows), WriteRows(diagonal).begin());
+  });
+}
+
+Owned<Mat> copy_shell(Mat shell, ShellUse use) {
+  Owned<Mat> copy = create_shell(context_of(shell)->matrix, use);
+  if (was_changed(shell)) check(MatCopy(shell, copy, SAME_NONZERO_PATTERN));
+  return copy;
+}
+
+PetscErrorCode duplicate(Mat shell, MatDuplicateOption, Mat* copy) {
+  return guard([&] { *copy = copy_shell(shell, context_of(shell)->use).release(); });
 }
 
 }  // namespace
 
-Owned<Mat> create_shell(Mat assembled, const DeviceChoice& choice) {
-  auto owned_context = std::make_unique<ShellContext>(assembled, choice);
-  PetscInt local_rows = 0;
-  PetscInt local_columns = 0;
-  PetscInt rows = 0;
-  PetscInt columns = 0;
-  check(MatGetLocalSize(assembled, &local_rows, &local_columns));
-  check(MatGetSize(assembled, &rows, &columns));
+Owned<Mat> create_shell(std::shared_ptr<DeviceMatrix> matrix, ShellUse use) {
+  const System& system = matrix->operators().system();
+  const RowsView& view = system.view();
   Owned<Mat> shell;
-  check(MatCreateShell(comm_of(assembled), local_rows, local_columns, rows, columns, nullptr,
-                       shell.out()));
-  ShellContext& context = attach(as_object(shell.get()), context_key, std::move(owned_context));
-  check(MatShellSetOperation(shell, MATOP_MULT, as_operation(multiply)));
-  check(MatShellSetOperation(shell, MATOP_MULT_TRANSPOSE, as_operation(multiply_transpose)));
+  check(MatCreateShell(system.comm(), view.rows.size(), view.columns.size(),
+                       static_cast<PetscInt>(view.rows.total),
+                       static_cast<PetscInt>(view.columns.total), nullptr, shell.out()));
+  check(MatShellSetOperation(shell, MATOP_MULT,
+                             as_operation(multiply_by<&SystemOperator::multiply>)));
+  check(MatShellSetOperation(shell, MATOP_MULT_TRANSPOSE,
+                             as_operation(multiply_by<&SystemOperator::multiply_transpose>)));
   check(MatShellSetOperation(shell, MATOP_GET_DIAGONAL, as_operation(get_diagonal)));
-  check(MatSetBlockSizesFromMats(shell, assembled, assembled));
-  copy_null_spaces(assembled, shell);
-  context.as_created = version_of(shell);
+  check(MatShellSetOperation(shell, MATOP_DUPLICATE, as_operation(duplicate)));
+  if (Mat followed = matrix->followed()) {
+    check(MatSetBlockSizesFromMats(shell, followed, followed));
+    copy_null_spaces(followed, shell);
+  }
+  attach(as_object(shell.get()), context_key,
+         std::make_unique<ShellContext>(ShellContext{std::move(matrix), use, version_of(shell)}));
   return shell;
 }
+
+std::shared_ptr<DeviceMatrix> wrapped_by(Mat matrix) {
+  const ShellContext* context = context_of(matrix);
+  return context ? context->matrix : nullptr;
+}
+
+bool was_changed(Mat shell) { return version_of(shell) != context_of(shell)->as_created; }
+
+Owned<Mat> exact_twin(Mat shell) { return copy_shell(shell, ShellUse::exact); }
 
 void copy_null_spaces(Mat from, Mat to) {
   MatNullSpace null_space = nullptr;
@@ -60,11 +101,7 @@ void copy_null_spaces(Mat from, Mat to) {
   check(MatSetTransposeNullSpace(to, null_space));
 }
 
-DeviceOperator* operator_of(Mat matrix) {
-  ShellContext* context = context_of(matrix);
-  return context ? &context->device_operator : nullptr;
-}
-
-bool shell_is_its_operator(Mat shell) { return version_of(shell) == context_of(shell)->as_created; }
+CheckedScope::CheckedScope() { ++checked_scopes; }
+CheckedScope::~CheckedScope() { --checked_scopes; }
 
 }  // namespace diasolve

@@ -1,19 +1,37 @@
 #pragma once
 
-#include "solver/petsc/device_operator.hpp"
+#include "solver/petsc/device_matrix.hpp"
 
 namespace diasolve {
 
-/// Collective. A MatShell that multiplies through a DeviceOperator of its own.
-Owned<Mat> create_shell(Mat assembled, const DeviceChoice& choice);
+enum class ShellUse {
+  checked,  // by a solver of ours
+  open,     // by any program, which is warned once if nothing checks a float32 multiply
+  exact,    // in double, whatever the device
+};
+
+/// Collective. A MatShell that multiplies by the matrix, and by its transpose, and gives its
+/// diagonal.
+Owned<Mat> create_shell(std::shared_ptr<DeviceMatrix> matrix, ShellUse use);
+
+/// What one of our shells wraps; null for any other matrix.
+std::shared_ptr<DeviceMatrix> wrapped_by(Mat matrix);
+
+/// Whether the caller has shifted, scaled or otherwise changed the shell itself. PETSc applies such
+/// changes around our multiply, which alone is then no longer the matrix.
+bool was_changed(Mat shell);
+
+/// Collective. A shell like this one, changes included, that multiplies in double.
+Owned<Mat> exact_twin(Mat shell);
 
 void copy_null_spaces(Mat from, Mat to);
 
-/// The operator behind one of our shells; null for any other matrix.
-DeviceOperator* operator_of(Mat matrix);
-
-/// False once the caller has shifted, scaled or otherwise changed the shell itself: PETSc applies
-/// such changes around the operator's multiply, so the operator alone is no longer the matrix.
-bool shell_is_its_operator(Mat shell);
+/// While one lives, a solver of ours answers for the rounding of the multiplies.
+class CheckedScope {
+ public:
+  CheckedScope();
+  CheckedScope(const CheckedScope&) = delete;
+  ~CheckedScope();
+};
 
 }  // namespace diasolve

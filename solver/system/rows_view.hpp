@@ -28,6 +28,18 @@ struct RowsView {
     }
   }
 
+  /// The same, with columns that count this rank's own and then its ghosts.
+  template <class Visit>
+  void for_each_local(Index row, Visit visit) const {
+    const auto walk = [&](const CsrView& block, Index first_column) {
+      for (Index entry = block.row_starts[row]; entry < block.row_starts[row + 1]; ++entry) {
+        visit(first_column + block.column_indices[entry], block.values[entry]);
+      }
+    };
+    walk(own, 0);
+    if (foreign.rows > 0) walk(foreign, own.columns);
+  }
+
   /// Calls visit(row, global column, value), with rows counted from this rank's first.
   template <class Visit>
   void for_each_entry(Visit visit) const {

@@ -12,7 +12,7 @@ int GuessHistory::count_before(double time) const {
   return count;
 }
 
-void GuessHistory::extrapolate(double time, Vec x) const {
+void GuessHistory::extrapolate(double time, Vector& x) const {
   // Solves at nearly one time give large weights, which would magnify their errors.
   constexpr double most_weight = 20;
   std::array<double, depth> weights{};
@@ -26,32 +26,31 @@ void GuessHistory::extrapolate(double time, Vec x) const {
       total += std::abs(weights[i]);
     }
     if (total > most_weight) continue;
-    check(VecSet(x, 0));
-    std::array<Vec, depth> vectors{};
-    std::ranges::copy(solutions_, vectors.begin());
-    return check(VecMAXPY(x, count_ - first, &weights[first], &vectors[first]));
+    std::array<Term, depth> terms{};
+    for (int i = first; i < count_; ++i) terms[i] = weights[i] * solutions_[i];
+    return space_.combine(x, terms[0], terms[1], terms[2]);
   }
 }
 
-void GuessHistory::add(double time, Vec x) {
+void GuessHistory::add(double time, const Vector& x) {
   count_ = count_before(time);
   if (count_ == depth) {
     std::rotate(solutions_.begin(), solutions_.begin() + 1, solutions_.end());
     std::rotate(times_.begin(), times_.begin() + 1, times_.end());
     --count_;
   }
-  if (!solutions_[count_]) solutions_[count_] = new_vector_like(x);
-  check(VecCopy(x, solutions_[count_]));
+  if (count_ == std::ssize(solutions_)) solutions_.push_back(space_.zeros());
+  space_.combine(solutions_[count_], 1 * x);
   times_[count_++] = time;
 }
 
-void GuessHistory::exchange(StateArchive& archive, Vec model) {
+void GuessHistory::exchange(StateArchive& archive) {
   archive.number("guesses", count_);
   for (int i = 0; i < count_; ++i) {
     const std::string name = "guess_" + std::to_string(i);
-    if (!solutions_.at(i)) solutions_[i] = new_vector_like(model);
-    archive.scalar(name + "_time", times_[i]);
-    archive.vector(name, WriteRows(solutions_[i]));
+    if (i == std::ssize(solutions_)) solutions_.push_back(space_.zeros());
+    archive.scalar(name + "_time", times_.at(i));
+    diasolve::exchange(archive, name, solutions_[i]);
   }
 }
 

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
-#include "solver/petsc/work_vectors.hpp"
 #include "solver/time/ts_stepper.hpp"
 #include "support/errors.hpp"
 
@@ -20,25 +20,29 @@ bool known_to_be_zero(Vec vector) {
 }
 
 /// beuler, cn, theta and bdf. TS poses each stage as F(t, x, x') = M x' + K x - B u = 0, with
-/// x' = shift x + a known part. Its Newton solver would solve for a correction, to a tolerance that
-/// a good guess only tightens; ours solves (shift M + K) x = -F(x = 0) for x itself.
+/// x' = shift x + a known part. In place of its Newton solver, ours solves
+/// (shift M + K) x = -F(x = 0).
 class ImplicitTs final : public TsStepper {
  public:
   ImplicitTs(const TimeSystem& system, const StepperSettings& settings, SolveObserver& observer)
       : TsStepper(system, settings, observer),
-        b_(new_vector_like(x_)),
-        zero_(new_vector_like(x_)),
-        stage_(new_work_vector(x_)) {
+        b_(space_.zeros()),
+        stage_(space_.zeros()),
+        zero_(new_vector_like(trial_)),
+        residual_(new_vector_like(trial_)),
+        jacobian_(create_shell(stiffness_, ShellUse::exact)) {
     set_up_implicit();
-    check(TSSetIFunction(ts_, nullptr, residual, this));
-    check(TSSetIJacobian(ts_, stiffness_, stiffness_, note_shift, this));
     SNES stage_solver = nullptr;
     check(TSGetSNES(ts_, &stage_solver));
     check(SNESSetType(stage_solver, SNESSHELL));
-    read_options();
+    // No option may come between TS and the two functions below, so the SNES reads none, and they
+    // are given after the TS has read its own.
+    check(SNESSetOptionsPrefix(stage_solver, "diasolve_stage_"));
+    check(TSSetIFunction(ts_, nullptr, residual, this));
+    configure();
+    check(TSSetIJacobian(ts_, jacobian_, jacobian_, note_shift, this));
     if (type_of(stage_solver) != SNESSHELL) {
-      throw InputError(
-          "-snes_type and -ts_problem_type do not apply: each step is one linear solve");
+      throw InputError("-ts_problem_type does not apply: each step is one linear solve");
     }
     check(SNESShellSetSolve(stage_solver, solve_stage));
     attach(as_object(stage_solver), stepper_key, std::make_unique<ImplicitTs*>(this));
@@ -47,7 +51,7 @@ class ImplicitTs final : public TsStepper {
 
   void prepare(double size) override { set_shift(1 / (theta_ * size)); }
 
-  StepEnding advance(Step& step) override {
+  StepEnding advance(TimeStep& step) override {
     if (steps_ == 0 && theta_ < 1 && breaks_constraints(step.start)) return settle(step);
     return TsStepper::advance(step);
   }
@@ -80,31 +84,29 @@ class ImplicitTs final : public TsStepper {
 
   /// Whether a row without mass, which is a constraint, is not met at the start.
   bool breaks_constraints(double time) {
-    const Owned<Vec> massless = massless_rows(system_);
+    const auto massless = massless_rows(system_);
     if (!massless) return false;
-    check(VecSet(b_, 0));
-    system_.forcing.add_to(b_, 1, time);
-    add_product(stiffness_, -1, x_, b_);
-    const double whole = norm_of(b_);
-    check(VecPointwiseMult(b_, massless, b_));
-    return norm_of(b_) > 1e-12 * whole;
+    find_force(time, x_, b_);
+    return weighted_norm(space_.comm(), b_.on_host(), *massless) > 1e-12 * space_.norm(b_);
   }
 
   /// The theta method would swing about such a constraint for ever. Two half steps of backward
   /// Euler meet it, and keep second order (Rannacher's start).
-  StepEnding settle(Step& step) {
+  StepEnding settle(TimeStep& step) {
     observer_.notice(
         "the initial state does not meet the equations that have no mass, so the first "
         "step is two half steps of backward Euler");
     const double shift = 2 / step.size;
     set_shift(shift);
+    space_.combine(stage_, 1 * x_);
     for (const double time : {step.start + step.size / 2, step.end}) {
-      check(VecSet(b_, 0));
+      space_.combine(b_);
       system_.forcing.add_to(b_, 1, time);
-      add_product(mass_, shift, trial_, b_);
-      if (!solver_->solve(time, b_, trial_)) return StepEnding::solve_failed;
+      add_product(mass_, shift, stage_, b_);
+      if (!solver_->solve(time, b_, stage_)) return StepEnding::solve_failed;
     }
-    check(VecCopy(trial_, x_));
+    std::swap(x_, stage_);
+    std::ranges::copy(x_.on_host(), WriteRows(trial_).begin());
     ++steps_;
     return StepEnding::taken;
   }
@@ -112,10 +114,12 @@ class ImplicitTs final : public TsStepper {
   static PetscErrorCode residual(TS, PetscReal time, Vec x, Vec rate, Vec result, void* context) {
     return guard([&] {
       auto& self = *static_cast<ImplicitTs*>(context);
-      check(VecSet(result, 0));
-      self.system_.forcing.add_to(result, -1, time);
-      if (!known_to_be_zero(x)) self.add_product(self.stiffness_, 1, x, result);
-      if (!known_to_be_zero(rate)) self.add_product(self.mass_, 1, rate, result);
+      const WriteRows rows(result);
+      Vector sum(rows);
+      self.space_.combine(sum);
+      self.system_.forcing.add_to(sum, -1, time);
+      if (!known_to_be_zero(x)) self.add_product(self.stiffness_, 1, read_only(ReadRows(x)), sum);
+      if (!known_to_be_zero(rate)) self.add_product(self.mass_, 1, read_only(ReadRows(rate)), sum);
     });
   }
 
@@ -134,10 +138,10 @@ class ImplicitTs final : public TsStepper {
   void solve(SNES snes, Vec x) {
     if (failure_) return;
     check(VecSet(zero_, 0));
-    check(SNESComputeFunction(snes, zero_, b_));
-    check(VecScale(b_, -1));
-    check(SNESComputeJacobian(snes, zero_, stiffness_, stiffness_));
-    if (!within_range(norm_of(b_))) {
+    check(SNESComputeFunction(snes, zero_, residual_));
+    space_.combine(b_, -1 * read_only(ReadRows(residual_)));
+    check(SNESComputeJacobian(snes, zero_, jacobian_, jacobian_));
+    if (!within_range(space_.norm(b_))) {
       failure_ = StepEnding::overflowed;
       return;
     }
@@ -146,11 +150,11 @@ class ImplicitTs final : public TsStepper {
     if (std::abs(excess) > 1e-9 * stage_shift_ || resumes_exactly()) {
       set_shift(stage_shift_);
     } else if (excess != 0) {
-      add_product(mass_, excess, x, b_);
+      add_product(mass_, excess, read_only(ReadRows(x)), b_);
     }
-    check(VecCopy(x, stage_));
+    space_.combine(stage_, 1 * x_);
     if (solver_->solve(stage_time_, b_, stage_)) {
-      check(VecCopy(stage_, x));
+      std::ranges::copy(stage_.on_host(), WriteRows(x).begin());
     } else {
       failure_ = StepEnding::solve_failed;
     }
@@ -159,9 +163,11 @@ class ImplicitTs final : public TsStepper {
   double theta_ = 1;
   double stage_time_ = 0;
   double stage_shift_ = 0;
-  Owned<Vec> b_;
+  Vector b_;
+  Vector stage_;
   Owned<Vec> zero_;
-  Owned<Vec> stage_;
+  Owned<Vec> residual_;
+  Owned<Mat> jacobian_;  // TS wants one, and never multiplies by it
 };
 
 }  // namespace

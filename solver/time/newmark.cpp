@@ -1,4 +1,3 @@
-#include "solver/petsc/work_vectors.hpp"
 #include "solver/time/stepper.hpp"
 
 namespace diasolve {
@@ -15,12 +14,12 @@ class Newmark final : public Stepper {
  public:
   Newmark(const TimeSystem& system, const StepperSettings& settings, SolveObserver& observer)
       : Stepper(system, settings, observer),
-        x_(copy_of(system.initial)),
-        v_(copy_of(system.initial_velocity)),
-        a_(new_vector_like(x_)),
-        mean_velocity_(new_work_vector(x_)),
-        b_(new_vector_like(x_)),
-        work_(new_vector_like(x_)) {
+        x_(space_.copy_of(system.initial)),
+        v_(space_.copy_of(system.initial_velocity)),
+        a_(space_.zeros()),
+        mean_velocity_(space_.zeros()),
+        b_(space_.zeros()),
+        work_(space_.zeros()) {
     if (const double radius = settings.spectral_radius.value_or(1); radius < 1) {
       alpha_m_ = (2 * radius - 1) / (radius + 1);
       alpha_f_ = radius / (radius + 1);
@@ -32,7 +31,7 @@ class Newmark final : public Stepper {
 
   void prepare(double size) override { solver_->set_weights(weights(size)); }
 
-  StepEnding advance(Step& step) override {
+  StepEnding advance(TimeStep& step) override {
     if (!has_acceleration_ && !find_first_acceleration(step.start)) return StepEnding::solve_failed;
     has_acceleration_ = true;
     const double h = step.size;
@@ -43,31 +42,31 @@ class Newmark final : public Stepper {
     const double v_v = 1 - v_w;
     const double v_a = h * (1 - v_w / 2);
 
-    check(VecSet(b_, 0));
+    space_.combine(b_);
     system_.forcing.add_to(b_, 1 - alpha_f_, step.end);
     if (alpha_f_ != 0) system_.forcing.add_to(b_, alpha_f_, step.start);
     add_product(stiffness_, -1, x_, b_);
     subtract_product(mass_, -(1 - alpha_m_) * a_w, (1 - alpha_m_) * a_a + alpha_m_);
     if (damping_) subtract_product(damping_, (1 - alpha_f_) * v_v + alpha_f_, (1 - alpha_f_) * v_a);
-    if (!within_range(norm_of(b_))) return StepEnding::overflowed;
+    if (!within_range(space_.norm(b_))) return StepEnding::overflowed;
 
     prepare(h);
-    check(VecCopy(v_, mean_velocity_));
+    space_.combine(mean_velocity_, 1 * v_);
     if (!solver_->solve(step.start + h / 2, b_, mean_velocity_)) return StepEnding::solve_failed;
 
-    check(VecAXPY(x_, h, mean_velocity_));
-    check(VecWAXPY(work_, -1, v_, mean_velocity_));
-    check(VecAXPBYPCZ(v_, v_w, v_a, 1, work_, a_));
-    check(VecAXPBY(a_, a_w, a_a, work_));
+    space_.combine(x_, 1 * x_, h * mean_velocity_);
+    space_.combine(work_, 1 * mean_velocity_, -1 * v_);
+    space_.combine(v_, 1 * v_, v_w * work_, v_a * a_);
+    space_.combine(a_, a_a * a_, a_w * work_);
     return StepEnding::taken;
   }
 
-  Vec state() const override { return x_; }
+  const Vector& state() const override { return x_; }
 
   void exchange(StateArchive& archive) override {
-    archive.vector("x", WriteRows(x_));
-    archive.vector("velocity", WriteRows(v_));
-    archive.vector("acceleration", WriteRows(a_));
+    diasolve::exchange(archive, "x", x_);
+    diasolve::exchange(archive, "velocity", v_);
+    diasolve::exchange(archive, "acceleration", a_);
     archive.number("has_acceleration", has_acceleration_);
     solver_->exchange(archive);
   }
@@ -80,29 +79,24 @@ class Newmark final : public Stepper {
   }
 
   /// b -= A (of_v v + of_a a).
-  void subtract_product(Mat shell, double of_v, double of_a) {
-    check(VecAXPBYPCZ(work_, of_v, of_a, 0, v_, a_));
-    add_product(shell, -1, work_, b_);
+  void subtract_product(const std::shared_ptr<DeviceMatrix>& matrix, double of_v, double of_a) {
+    space_.combine(work_, of_v * v_, of_a * a_);
+    add_product(matrix, -1, work_, b_);
   }
 
   /// M a = f - D v - K x. A row without mass has no acceleration to speak of.
   bool find_first_acceleration(double time) {
-    check(VecSet(b_, 0));
-    system_.forcing.add_to(b_, 1, time);
-    add_product(stiffness_, -1, x_, b_);
+    find_force(time, x_, b_);
     if (damping_) add_product(damping_, -1, v_, b_);
-    const Owned<Vec> massless = massless_rows(system_);
-    if (massless) {
-      check(VecPointwiseMult(work_, massless, b_));
-      check(VecAXPY(b_, -1, work_));
+    const bool lumped = is_diagonal(system_.mass.get());
+    const auto massless = massless_rows(system_);
+    std::vector<double> factors = diagonal_of(system_, lumped ? system_.mass.get() : nullptr, 1);
+    for (std::size_t row = 0; row < factors.size(); ++row) {
+      factors[row] = massless && (*massless)[row] != 0 ? 0 : 1 / factors[row];
     }
-    if (is_diagonal(system_.mass)) {
-      const Owned<Vec> masses = diagonal_of(system_.mass, x_, 1);
-      if (massless) check(VecAXPY(masses, 1, massless));
-      check(VecPointwiseDivide(a_, b_, masses));
-      return true;
-    }
-    if (norm_of(b_) == 0) return true;
+    const Vector by_row = space_.copy_of(factors);
+    space_.scale_rows(lumped ? a_ : b_, {&by_row}, b_);
+    if (lumped || space_.norm(b_) == 0) return true;
     solver_->set_weights({.mass = 1}, massless);
     return solver_->solve_apart(b_, a_);
   }
@@ -111,13 +105,13 @@ class Newmark final : public Stepper {
   double alpha_f_ = 0;
   double gamma_ = 0.5;
   double beta_ = 0.25;
-  Owned<Vec> x_;
-  Owned<Vec> v_;
-  Owned<Vec> a_;
+  Vector x_;
+  Vector v_;
+  Vector a_;
   bool has_acceleration_ = false;
-  Owned<Vec> mean_velocity_;
-  Owned<Vec> b_;
-  Owned<Vec> work_;
+  Vector mean_velocity_;
+  Vector b_;
+  Vector work_;
 };
 
 }  // namespace

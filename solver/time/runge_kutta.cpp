@@ -56,10 +56,14 @@ class RungeKutta final : public TsStepper {
   RungeKutta(const TimeSystem& system, const StepperSettings& settings, SolveObserver& observer)
       : TsStepper(system, settings, observer) {
     set_up_explicit();
-    if (solver_) force_ = new_vector_like(x_);
-    if (system.mass && !solver_) masses_ = diagonal_of(system.mass, x_, 1);
+    if (solver_) force_ = space_.zeros();
+    if (system.mass && !solver_) {
+      std::vector<double> masses = diagonal_of(system.mass->view());
+      for (double& mass : masses) mass = 1 / mass;
+      inverse_masses_ = space_.copy_of(masses);
+    }
     check(TSSetRHSFunction(ts_, nullptr, rate, this));
-    read_options();
+    configure();
     if (settings.adaptive && !Amplification(ts_).estimates_its_error()) {
       throw InputError(
           "this -ts_rk_type has no error estimate, so its steps cannot adapt; use 3bs or 5dp");
@@ -74,11 +78,11 @@ class RungeKutta final : public TsStepper {
     if (settings_.adaptive) return {};
     constexpr double right_angle = std::numbers::pi / 2;
     const Amplification method(ts_);
-    const bool real = examine(system_.stiffness).symmetric;
+    const bool real = system_.stiffness->traits().symmetric;
     const double everywhere =
         std::min({method.reach(0), method.reach(2 * right_angle / 3), method.reach(right_angle)});
-    const std::complex<double> outermost =
-        outermost_eigenvalue(system_, solver_.get(), (real ? method.reach(0) : everywhere) / size);
+    const std::complex<double> outermost = outermost_eigenvalue(
+        system_, space_, solver_.get(), (real ? method.reach(0) : everywhere) / size);
     // A mode that truly grows is no fault of the method.
     if (outermost.imag() == 0 && outermost.real() <= 0) return {};
     const double reach = method.reach(std::min(std::abs(std::arg(outermost)), right_angle));
@@ -88,24 +92,25 @@ class RungeKutta final : public TsStepper {
 
  private:
   static PetscErrorCode rate(TS, PetscReal time, Vec x, Vec result, void* context) {
-    return guard([&] { static_cast<RungeKutta*>(context)->find_rate(time, x, result); });
+    return guard([&] {
+      const WriteRows rows(result);
+      Vector rate(rows);
+      static_cast<RungeKutta*>(context)->find_rate(time, read_only(ReadRows(x)), rate);
+    });
   }
 
   /// M^-1 (B u - K x).
-  void find_rate(double time, Vec x, Vec result) {
-    Vec force = solver_ ? force_.get() : result;
-    check(MatMult(stiffness_, x, force));
-    check(VecScale(force, -1));
-    system_.forcing.add_to(force, 1, time);
-    if (masses_) check(VecPointwiseDivide(result, force, masses_));
+  void find_rate(double time, const Vector& x, Vector& rate) {
+    find_force(time, x, solver_ ? force_ : rate);
+    if (inverse_masses_) space_.scale_rows(rate, {&*inverse_masses_}, rate);
     if (!solver_) return;
-    check(VecSet(result, 0));
-    if (!within_range(norm_of(force))) failure_ = StepEnding::overflowed;
-    if (!failure_ && !solver_->solve(time, force, result)) failure_ = StepEnding::solve_failed;
+    space_.combine(rate);
+    if (!within_range(space_.norm(force_))) failure_ = StepEnding::overflowed;
+    if (!failure_ && !solver_->solve(time, force_, rate)) failure_ = StepEnding::solve_failed;
   }
 
-  Owned<Vec> force_;
-  Owned<Vec> masses_;
+  Vector force_;
+  std::optional<Vector> inverse_masses_;
 };
 
 }  // namespace

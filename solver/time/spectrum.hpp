@@ -11,7 +11,7 @@ namespace diasolve {
 ///
 /// `safe` is a modulus up to which the caller has nothing to fear. The work goes into telling on
 /// which side of it the eigenvalue lies, and 0 is returned if a cheap bound puts it inside.
-std::complex<double> outermost_eigenvalue(const TimeSystem& system, StepSolver* solver,
-                                          double safe);
+std::complex<double> outermost_eigenvalue(const TimeSystem& system, Space& space,
+                                          StepSolver* solver, double safe);
 
 }  // namespace diasolve

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace diasolve {
 
@@ -19,7 +20,7 @@ double StepClock::horizon() const {
   return std::min(final_time_, origin_ + (static_cast<double>(passed_) + steps_left) * size_);
 }
 
-Step StepClock::next(double longest) const {
+TimeStep StepClock::next(double longest) const {
   const double size = adaptive_ ? std::min(size_, longest) : size_;
   const double end = adaptive_ ? time_ + size : grid_time(passed_ + 1);
   if (end > final_time_ + slack()) return {time_, final_time_, final_time_ - time_};
@@ -27,7 +28,7 @@ Step StepClock::next(double longest) const {
   return {time_, end, whole ? size : end - time_};
 }
 
-void StepClock::take(const Step& step) {
+void StepClock::take(const TimeStep& step) {
   ++steps_;
   time_ = step.end;
   if (!adaptive_) {
@@ -35,6 +36,13 @@ void StepClock::take(const Step& step) {
     return;
   }
   if (std::abs(time_ - final_time_) <= slack()) time_ = final_time_;
+  constexpr std::int64_t stretch = 5000;
+  if (steps_ % stretch == 0) {
+    // At the pace of this stretch, the rest would take over 500 million steps.
+    collapsed_ = 1e5 * (time_ - std::exchange(watched_from_, time_)) < final_time_ - time_ &&
+                 steps_ > stretch;
+  }
+  if (time_ + step.size == time_) collapsed_ = true;
   size_ = step.size;
   origin_ = time_;
   passed_ = 0;

@@ -3,9 +3,17 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "solver/time/stepper.hpp"
+#include "support/state_archive.hpp"
 
 namespace diasolve {
+
+/// From `start` to `end`. `size` is their difference, without the rounding that would make equal
+/// steps differ.
+struct TimeStep {
+  double start = 0;
+  double end = 0;
+  double size = 0;
+};
 
 /// Lays out the steps. Fixed ones fall on origin + n size, so rounding does not add up; a short one
 /// ends on the final time, and if the run is later extended another short one rejoins the grid.
@@ -26,9 +34,12 @@ class StepClock {
   double horizon() const;
 
   /// An adaptive step is no longer than `longest`.
-  Step next(double longest) const;
+  TimeStep next(double longest) const;
   /// `step` is `next()`, as the stepper left it.
-  void take(const Step& step);
+  void take(const TimeStep& step);
+
+  /// Whether adaptive steps have shrunk so far, and for so long, that the run would never end.
+  bool collapsed() const { return collapsed_; }
 
   /// A size other than the saved one starts a new grid at the saved time.
   void exchange(StateArchive& archive);
@@ -51,6 +62,8 @@ class StepClock {
   double time_ = 0;
   std::int64_t steps_ = 0;
   double origin_ = 0;
+  double watched_from_ = 0;  // the time at which the latest stretch of adaptive steps began
+  bool collapsed_ = false;
   std::int64_t passed_ = 0;  // the last grid point reached
 };
 

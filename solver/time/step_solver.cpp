@@ -1,76 +1,136 @@
 #include "solver/time/step_solver.hpp"
 
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
 namespace diasolve {
 namespace {
 
-double total_nonzeros(Mat matrix) {
-  MatInfo info;
-  check(MatGetInfo(matrix, MAT_GLOBAL_SUM, &info));
-  return info.nz_used;
-}
+// A coupling below this share of its row leaves the two sides to go their own ways.
+constexpr double weak_link = 1e-4;
+// Of a row's terms, the share that rounding leaves in its residual.
+constexpr double rounding = 2 * std::numeric_limits<double>::epsilon();
 
-/// A matrix with an entry wherever one of `terms` has. At least one of them is not null.
-Owned<Mat> union_of(std::initializer_list<Mat> terms) {
-  Owned<Mat> all;
-  for (Mat term : terms) {
-    if (!term) continue;
-    check(all ? MatAXPY(all, 1, term, DIFFERENT_NONZERO_PATTERN)
-              : MatDuplicate(term, MAT_COPY_VALUES, all.out()));
+/// Has an entry wherever one of `terms` has. Those off the diagonal measure each term's couplings
+/// by its own row, since a short step makes all of K's look weak beside M.
+std::shared_ptr<System> union_of(const System& model, std::initializer_list<const System*> terms) {
+  RowBlock block{.rows = model.rows(), .columns = model.rows().total};
+  std::vector<std::pair<GlobalIndex, double>> entries;
+  for (Index row = 0; row < block.rows.size(); ++row) {
+    entries.assign(1, {block.rows.first + row, 1});
+    for (const System* term : terms) {
+      if (!term) continue;
+      double scale = std::numeric_limits<double>::min();
+      term->view().for_each_in_row(
+          row, [&](GlobalIndex, double value) { scale = std::max(scale, std::abs(value)); });
+      term->view().for_each_in_row(row, [&](GlobalIndex column, double value) {
+        entries.emplace_back(column, std::abs(value) / scale);
+      });
+    }
+    std::ranges::sort(entries, std::greater());
+    const auto repeats = std::ranges::unique(entries, {}, &std::pair<GlobalIndex, double>::first);
+    entries.erase(repeats.begin(), repeats.end());
+    block.append_row(entries);
   }
-  return all;
+  return std::make_shared<System>(model.comm(), std::move(block));
 }
 
 }  // namespace
 
-StepSolver::StepSolver(const TimeSystem& system, bool with_stiffness, const DeviceChoice& device,
-                       const Tolerances& tolerances, SolveObserver& observer)
+StepSolver::StepSolver(const TimeSystem& system, bool with_stiffness, DeviceChoice device,
+                       SolverSettings settings, double solves, SolveObserver& observer)
     : system_(system),
-      tolerances_(tolerances),
+      device_(std::move(device)),
+      settings_(std::move(settings)),
+      solves_(solves),
       observer_(observer),
-      matrix_(union_of(
-          {with_stiffness ? system.stiffness.get() : nullptr, system.mass, system.damping})),
-      shell_(create_shell(matrix_, device)) {}
-
-void StepSolver::add_term(Mat term, double weight) {
-  if (!term || weight == 0) return;
-  const bool same = total_nonzeros(term) == total_nonzeros(matrix_);
-  check(MatAXPY(matrix_, weight, term, same ? SAME_NONZERO_PATTERN : SUBSET_NONZERO_PATTERN));
+      matrix_(union_of(*system.stiffness, {with_stiffness ? system.stiffness.get() : nullptr,
+                                           system.mass.get(), system.damping.get()})) {
+  if (parts_.emplace(*matrix_, weak_link).count() == 1) parts_.reset();
 }
 
-void StepSolver::set_weights(const Weights& weights, Vec extra_diagonal) {
+void StepSolver::set_weights(const Weights& weights,
+                             const std::optional<std::vector<double>>& extra_diagonal) {
   if (solver_ && weights == weights_) return;
   weights_ = weights;
-  // Always from zero, so that the values do not depend on the weights before.
-  check(MatZeroEntries(matrix_));
-  add_term(system_.stiffness, weights.stiffness);
-  add_term(system_.damping, weights.damping);
-  add_term(system_.mass, weights.mass);
-  if (!system_.mass) check(MatShift(matrix_, weights.mass));
-  if (extra_diagonal) check(MatDiagonalSet(matrix_, extra_diagonal, ADD_VALUES));
-  facts_ = examine(matrix_);
-  device_operator().plan();
-  // A new KSP, since PETSc 3.18's multigrid keeps stale estimates when its matrix changes.
-  auto renewed = std::make_unique<LinearSolver>(shell_, facts_, tolerances_);
-  if (solver_) renewed->start_where(*solver_);
-  solver_ = std::move(renewed);
+  // Always afresh, so that the values do not depend on the weights before.
+  matrix_->change_values([&](Index row, Index column, double) {
+    return column != row
+               ? 0
+               : (system_.mass ? 0 : weights.mass) + (extra_diagonal ? (*extra_diagonal)[row] : 0);
+  });
+  if (weights.stiffness != 0) matrix_->add(weights.stiffness, *system_.stiffness);
+  if (system_.damping) matrix_->add(weights.damping, *system_.damping);
+  if (system_.mass) matrix_->add(weights.mass, *system_.mass);
+  row_scales_ = largest_entries(matrix_->view());
+  if (solver_) {
+    solver_->follow_new_values();
+  } else {
+    Space& space =
+        solver_.emplace(matrix_, device_, settings_, Hints{.solves = solves_}).operators().space();
+    history_.emplace(space);
+    right_side_ = space.zeros();
+    unknown_ = space.zeros();
+  }
+  solver_->operators().fast().plan();
 }
 
-bool StepSolver::solve_apart(Vec b, Vec x) {
-  latest_ = solver_->solve(b, x, observer_);
+bool StepSolver::solve_apart(const Vector& b, Vector& x) {
+  latest_ = solver_->solve(b, x, observer_, {});
   return latest_.converged();
 }
 
-bool StepSolver::solve(double time, Vec b, Vec x) {
-  history_.extrapolate(time, x);
-  const bool solved = solve_apart(b, x);
+bool StepSolver::solve(double time, const Vector& b, Vector& x) {
+  Space& space = solver_->operators().space();
+  const double whole = space.norm(b);
+  const bool from_zero = space.largest(x) == 0;
+  if (!from_zero) solver_->multiply(x, right_side_);
+  space.combine(right_side_, 1 * b, (from_zero ? 0 : -1) * right_side_);
+  double size = space.norm(right_side_);
+  space.combine(unknown_, 1 * x);
+  history_->extrapolate(time, unknown_);
+  // Over a step that is long for the fastest modes, x itself is less than its change.
+  if (size > whole) {
+    space.combine(right_side_, 1 * b);
+    space.combine(x);
+    size = whole;
+  }
+  space.combine(unknown_, 1 * unknown_, -1 * x);
+
+  latest_ = solver_->solve(right_side_, unknown_, observer_, tolerances_for(x));
+  if (whole > 0) latest_.residual *= size / whole;
   iterations_ += latest_.iterations;
-  if (solved) history_.add(time, x);
-  return solved;
+  if (!latest_.converged()) return false;
+  space.combine(x, 1 * x, 1 * unknown_);
+  history_->add(time, x);
+  return true;
+}
+
+/// A change is wanted down to the rounding of the state that it starts from. Each part of the
+/// system is held to its own change, so that a large one cannot freeze a small one.
+LinearSolver::Extras StepSolver::tolerances_for(const Vector& start) {
+  const std::span<const double> state = start.on_host();
+  if (!parts_) return {.least_atol = rounding * weighted_norm(matrix_->comm(), state, row_scales_)};
+  const std::span<double> change = right_side_.on_host();
+  // Sums of sizes, since squares of the smallest parts would underflow.
+  const std::vector<double> sizes = parts_->sums([&](Index row) { return std::abs(change[row]); });
+  const std::vector<double> noise =
+      parts_->sums([&](Index row) { return rounding * row_scales_[row] * std::abs(state[row]); });
+  std::vector<double> weights(change.size());
+  for (Index row = 0; row < std::ssize(weights); ++row) {
+    const Index part = parts_->of(row);
+    if (sizes[part] <= noise[part]) change[row] = unknown_.on_host()[row] = 0;
+    const double size =
+        std::max(sizes[part], noise[part] / std::max(settings_.tolerances.rtol, rounding));
+    weights[row] = size > 1e-290 ? 1 / size : 0;
+  }
+  return {.part_weights = std::move(weights)};
 }
 
 void StepSolver::exchange(StateArchive& archive) {
   solver_->exchange(archive);
-  history_.exchange(archive, system_.initial);
+  history_->exchange(archive);
   archive.number("iterations", iterations_);
 }
 

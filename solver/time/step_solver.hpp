@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "solver/krylov/linear_solver.hpp"
+#include "solver/choice/linear_solver.hpp"
 #include "solver/time/guess_history.hpp"
 #include "solver/time/time_system.hpp"
 
@@ -18,44 +18,48 @@ struct Weights {
 };
 
 /// Solves with a step's matrix, which is formed and preconditioned once for each set of weights and
-/// planned once in all. Collective.
+/// planned once in all. All but `set_weights` need weights to have been set. Collective.
 class StepSolver {
  public:
-  /// Without `with_stiffness`, K's weight must stay 0.
-  StepSolver(const TimeSystem& system, bool with_stiffness, const DeviceChoice& device,
-             const Tolerances& tolerances, SolveObserver& observer);
+  /// Without `with_stiffness`, K's weight must stay 0. `solves` are expected of each set of
+  /// weights.
+  StepSolver(const TimeSystem& system, bool with_stiffness, DeviceChoice device,
+             SolverSettings settings, double solves, SolveObserver& observer);
 
   /// `extra_diagonal`, if given, is added to the matrix until the weights next change.
-  void set_weights(const Weights& weights, Vec extra_diagonal = nullptr);
+  void set_weights(const Weights& weights,
+                   const std::optional<std::vector<double>>& extra_diagonal = {});
   const Weights& weights() const { return weights_; }
 
-  /// Starts from the solution that earlier solves suggest for `time`, or else from x.
-  bool solve(double time, Vec b, Vec x);
+  /// x holds the unknown's value before the step, and the tolerance applies to its change. The
+  /// solve starts from what earlier solves suggest for `time`.
+  bool solve(double time, const Vector& b, Vector& x);
   /// Starts from x, and plays no part in later guesses.
-  bool solve_apart(Vec b, Vec x);
+  bool solve_apart(const Vector& b, Vector& x);
 
   const Outcome& latest() const { return latest_; }
   std::int64_t iterations() const { return iterations_; }
-  const MatrixFacts& facts() const { return facts_; }
-  /// Once weights have been set.
   LinearSolver& linear_solver() { return *solver_; }
-  DeviceOperator& device_operator() const { return *operator_of(shell_); }
 
-  /// Once weights have been set.
   void exchange(StateArchive& archive);
 
  private:
-  void add_term(Mat term, double weight);
+  LinearSolver::Extras tolerances_for(const Vector& start);
 
   const TimeSystem& system_;
-  Tolerances tolerances_;
+  DeviceChoice device_;
+  SolverSettings settings_;
+  double solves_;
   SolveObserver& observer_;
-  Owned<Mat> matrix_;
-  Owned<Mat> shell_;
+  std::shared_ptr<System> matrix_;
   Weights weights_;
-  MatrixFacts facts_;
-  std::unique_ptr<LinearSolver> solver_;
-  GuessHistory history_;
+  std::vector<double> row_scales_;
+  std::optional<Parts> parts_;  // only where there are several
+  std::optional<LinearSolver> solver_;
+
+  std::optional<GuessHistory> history_;
+  Vector right_side_;
+  Vector unknown_;
   Outcome latest_;
   std::int64_t iterations_ = 0;
 };

@@ -32,60 +32,81 @@ std::unique_ptr<Stepper> make_stepper(const TimeSystem& system, const StepperSet
   return (settings.method == "newmark" ? make_newmark : make_leapfrog)(system, settings, observer);
 }
 
-Owned<Mat> Stepper::exact_shell(Mat matrix) const {
+Stepper::Stepper(const TimeSystem& system, StepperSettings settings, SolveObserver& observer)
+    : system_(system),
+      settings_(std::move(settings)),
+      observer_(observer),
+      stiffness_(std::make_shared<DeviceMatrix>(system.stiffness, settings_.device)),
+      space_(stiffness_->operators().space()) {}
+
+std::shared_ptr<DeviceMatrix> Stepper::for_right_sides(
+    const std::shared_ptr<const System>& matrix) const {
   if (!matrix) return {};
-  Owned<Mat> shell = create_shell(matrix, settings_.device);
-  DeviceOperator& device = *operator_of(shell);
-  device.set_exact(device.inexact());
-  if (!device.exact()) device.plan();
-  return shell;
+  auto placed = matrix == system_.stiffness
+                    ? stiffness_
+                    : std::make_shared<DeviceMatrix>(matrix, settings_.device);
+  if (DeviceOperator& fast = placed->operators().fast(); !fast.single_precision()) fast.plan();
+  return placed;
+}
+
+void Stepper::make_solver() {
+  // How many steps there will be may change at a resume, and must not change the solver.
+  constexpr double usual_steps = 100;
+  solver_ =
+      std::make_unique<StepSolver>(system_, implicit_, settings_.device, settings_.solver,
+                                   settings_.adaptive && implicit_ ? 1 : usual_steps, observer_);
 }
 
 void Stepper::set_up_implicit() {
   implicit_ = true;
-  stiffness_ = exact_shell(system_.stiffness);
-  mass_ = exact_shell(system_.mass);
-  damping_ = exact_shell(system_.damping);
-  solver_ = std::make_unique<StepSolver>(system_, true, settings_.device, settings_.tolerances,
-                                         observer_);
+  stiffness_ = for_right_sides(system_.stiffness);
+  mass_ = for_right_sides(system_.mass);
+  damping_ = for_right_sides(system_.damping);
+  make_solver();
 }
 
 void Stepper::set_up_explicit() {
-  if (system_.mass && !examine(system_.mass).positive_diagonal) {
+  if (system_.mass && !system_.mass->traits().positive_diagonal) {
     throw InputError(
         fmt::format("-ts_type {} is explicit, and needs a mass matrix with a positive "
                     "diagonal; use -ts_type {}, which takes a singular one",
                     settings_.method, system_.order == 1 ? "beuler or cn" : "newmark"));
   }
-  stiffness_ = create_shell(system_.stiffness, settings_.device);
-  DeviceOperator& device = *operator_of(stiffness_);
-  device.set_supervised(true);
-  device.plan();
-  if (device.inexact()) {
+  DeviceOperator& fast = stiffness_->operators().fast();
+  fast.plan();
+  if (fast.single_precision()) {
     observer_.notice(
         "explicit steps multiply in float32 on this device, and nothing corrects them: "
         "expect no more than six or seven digits");
   }
-  if (is_diagonal(system_.mass) && is_diagonal(system_.damping)) return;
-  damping_ = exact_shell(system_.damping);
-  solver_ = std::make_unique<StepSolver>(system_, false, settings_.device, settings_.tolerances,
-                                         observer_);
+  if (is_diagonal(system_.mass.get()) && is_diagonal(system_.damping.get())) return;
+  damping_ = for_right_sides(system_.damping);
+  make_solver();
 }
 
-void Stepper::add_product(Mat shell, double scale, Vec x, Vec y) {
-  if (shell) {
-    if (!product_) product_ = new_vector_like(y);
-    check(MatMult(shell, x, product_));
+void Stepper::add_product(const std::shared_ptr<DeviceMatrix>& matrix, double scale,
+                          const Vector& x, Vector& y) {
+  if (matrix) {
+    if (!product_) product_ = space_.zeros();
+    matrix->operators().in_double().multiply(x, *product_);
   }
-  check(VecAXPY(y, scale, shell ? product_.get() : x));
+  space_.combine(y, 1 * y, scale * (matrix ? *product_ : x));
 }
 
-std::vector<DeviceOperator*> Stepper::operators() const {
-  std::vector<DeviceOperator*> all;
-  for (Mat shell : {stiffness_.get(), mass_.get(), damping_.get()}) {
-    if (shell) all.push_back(operator_of(shell));
+void Stepper::find_force(double time, const Vector& x, Vector& y) {
+  Operators& stiffness = stiffness_->operators();
+  (implicit_ ? stiffness.in_double() : stiffness.fast()).multiply(x, y);
+  space_.combine(y, -1 * y);
+  system_.forcing.add_to(y, 1, time);
+}
+
+std::vector<Operators*> Stepper::operators() const {
+  std::vector<Operators*> all;
+  for (const auto& matrix : {stiffness_, mass_, damping_}) {
+    if (matrix) all.push_back(&matrix->operators());
   }
-  if (solver_) all.insert(implicit_ ? all.begin() : all.end(), &solver_->device_operator());
+  if (solver_)
+    all.insert(implicit_ ? all.begin() : all.end(), &solver_->linear_solver().operators());
   return all;
 }
 

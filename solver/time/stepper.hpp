@@ -1,21 +1,16 @@
 #pragma once
 
+#include <petscts.h>
+
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "solver/time/step_clock.hpp"
 #include "solver/time/step_solver.hpp"
 
 namespace diasolve {
-
-/// From `start` to `end`. `size` is their difference, without the rounding that would make equal
-/// steps differ.
-struct Step {
-  double start = 0;
-  double end = 0;
-  double size = 0;
-};
 
 enum class StepEnding { taken, solve_failed, overflowed, rejected };
 
@@ -28,8 +23,10 @@ struct StepperSettings {
   std::optional<double> absolute_error;
   double input_peak = 0;                  // the largest |u|
   std::optional<double> spectral_radius;  // of generalised alpha, at infinite frequency
+  /// Has the last word on one of PETSc's methods, as TSSetFromOptions does.
+  std::function<void(TS)> customise;
   DeviceChoice device;
-  Tolerances tolerances;
+  SolverSettings solver;
 };
 
 /// One method of time stepping, and its state. Collective.
@@ -42,9 +39,9 @@ class Stepper {
 
   /// Leaves the state as it was unless the step is taken. An adaptive method may shorten `step`,
   /// and sets its size to the one that it would try next.
-  virtual StepEnding advance(Step& step) = 0;
+  virtual StepEnding advance(TimeStep& step) = 0;
 
-  virtual Vec state() const = 0;
+  virtual const Vector& state() const = 0;
 
   /// A step that would be stable, if `size` is past this method's limit.
   virtual std::optional<double> stable_step_instead(double /*size*/) { return {}; }
@@ -56,11 +53,10 @@ class Stepper {
   /// Null if no step needs a solve.
   StepSolver* solver() const { return solver_.get(); }
   /// Those in use, the busiest first.
-  std::vector<DeviceOperator*> operators() const;
+  std::vector<Operators*> operators() const;
 
  protected:
-  Stepper(const TimeSystem& system, StepperSettings settings, SolveObserver& observer)
-      : system_(system), settings_(std::move(settings)), observer_(observer) {}
+  Stepper(const TimeSystem& system, StepperSettings settings, SolveObserver& observer);
 
   /// For an implicit method. Products with K, M and D go into right-hand sides, which nothing
   /// checks, so on a float32 device they are left to the host.
@@ -69,22 +65,27 @@ class Stepper {
   /// gets a solver unless M and D are diagonal.
   void set_up_explicit();
 
-  /// y += scale A x, for A one of the shells below; a null one is the identity.
-  void add_product(Mat shell, double scale, Vec x, Vec y);
+  /// y += scale A x in double, for A one of the matrices below; a null one is the identity.
+  void add_product(const std::shared_ptr<DeviceMatrix>& matrix, double scale, const Vector& x,
+                   Vector& y);
+  /// y = B u(time) - K x.
+  void find_force(double time, const Vector& x, Vector& y);
 
   const TimeSystem& system_;
   StepperSettings settings_;
   SolveObserver& observer_;
-  Owned<Mat> stiffness_;
-  Owned<Mat> mass_;
-  Owned<Mat> damping_;
+  std::shared_ptr<DeviceMatrix> stiffness_;
+  std::shared_ptr<DeviceMatrix> mass_;
+  std::shared_ptr<DeviceMatrix> damping_;
+  Space& space_;
   std::unique_ptr<StepSolver> solver_;
 
  private:
-  Owned<Mat> exact_shell(Mat matrix) const;
+  std::shared_ptr<DeviceMatrix> for_right_sides(const std::shared_ptr<const System>& matrix) const;
+  void make_solver();
 
   bool implicit_ = false;
-  Owned<Vec> product_;
+  std::optional<Vector> product_;
 };
 
 /// False for NaN, and well before a vector's square overflows.

@@ -3,18 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "solver/petsc/aij_blocks.hpp"
-#include "solver/petsc/row_scales.hpp"
 #include "support/agreement.hpp"
 
 namespace diasolve {
 
-Forcing::Forcing(Mat input_matrix, Signal signal) : signal_(std::move(signal)) {
-  PetscInt inputs = 0;
-  check(MatGetSize(input_matrix, nullptr, &inputs));
-  input_count_ = inputs;
-  for_each_entry(input_matrix, [&](Index row, GlobalIndex input, double weight) {
-    if (weight != 0) terms_.push_back({row, static_cast<Index>(input), weight});
+Forcing::Forcing(const RowBlock& input_matrix, Signal signal)
+    : input_count_(input_matrix.columns), signal_(std::move(signal)) {
+  input_matrix.for_each_entry([&](GlobalIndex row, GlobalIndex input, double weight) {
+    if (weight != 0)
+      terms_.push_back(
+          {static_cast<Index>(row - input_matrix.rows.first), static_cast<Index>(input), weight});
   });
 }
 
@@ -24,34 +22,34 @@ double Forcing::largest_weight() const {
   return largest;
 }
 
-void Forcing::add_to(Vec y, double scale, double time) const {
-  const WriteRows rows(y);
-  for_each_term(time, [&](Index row, double term) { rows[row] += scale * term; });
+void Forcing::add_to(Vector& y, RowFactors scale, double time) const {
+  if (terms_.empty()) return;
+  std::vector<double> inputs(input_count_);
+  signal_(time, inputs);
+  for (const auto [row, input, weight] : terms_) {
+    y.on_host()[row] +=
+        (scale.of_row ? scale.of_row->on_host()[row] : scale.of_all) * (weight * inputs[input]);
+  }
 }
 
-bool is_diagonal(Mat matrix) {
+bool is_diagonal(const System* matrix) {
   if (!matrix) return true;
-  PetscInt first = 0;
-  check(MatGetOwnershipRange(matrix, &first, nullptr));
   bool off_diagonal = false;
-  for_each_entry(matrix, [&](Index row, GlobalIndex column, double value) {
-    off_diagonal = off_diagonal || (value != 0 && column != first + row);
+  matrix->view().for_each_entry([&](Index row, GlobalIndex column, double value) {
+    off_diagonal = off_diagonal || (value != 0 && column != matrix->rows().first + row);
   });
-  return !on_any_rank(comm_of(matrix), off_diagonal);
+  return !on_any_rank(matrix->comm(), off_diagonal);
 }
 
-Owned<Vec> diagonal_of(Mat matrix, Vec model, double absent) {
-  Owned<Vec> diagonal = new_vector_like(model);
-  check(matrix ? MatGetDiagonal(matrix, diagonal) : VecSet(diagonal, absent));
-  return diagonal;
+std::vector<double> diagonal_of(const TimeSystem& system, const System* matrix, double absent) {
+  return matrix ? diagonal_of(matrix->view()) : std::vector(system.initial.size(), absent);
 }
 
-Owned<Vec> massless_rows(const TimeSystem& system) {
-  if (!system.mass) return {};
-  Owned<Vec> marks = new_vector_like(system.initial);
-  std::ranges::transform(largest_entries(system.mass), WriteRows(marks).begin(),
-                         [](double largest) { return largest == 0 ? 1.0 : 0.0; });
-  return norm_of(marks) > 0 ? std::move(marks) : Owned<Vec>();
+std::optional<std::vector<double>> massless_rows(const TimeSystem& system) {
+  if (!system.mass || system.mass->traits().empty_rows == 0) return {};
+  std::vector<double> marks = largest_entries(system.mass->view());
+  for (double& mark : marks) mark = mark == 0 ? 1 : 0;
+  return marks;
 }
 
 }  // namespace diasolve

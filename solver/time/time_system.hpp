@@ -1,10 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "solver/petsc/handles.hpp"
+#include "devices/vector_unit.hpp"
+#include "solver/system/system.hpp"
 
 namespace diasolve {
 
@@ -14,22 +17,16 @@ class Forcing {
   using Signal = std::function<void(double time, std::span<double> inputs)>;
 
   Forcing() = default;
-  Forcing(Mat input_matrix, Signal signal);
-
-  /// Calls add(row, term) for each term of B u(time).
-  template <class Add>
-  void for_each_term(double time, Add add) const {
-    if (terms_.empty()) return;
-    std::vector<double> inputs(input_count_);
-    signal_(time, inputs);
-    for (const Term& term : terms_) add(term.row, term.weight * inputs[term.input]);
-  }
+  Forcing(const RowBlock& input_matrix, Signal signal);
 
   /// The largest |entry| of B in these rows.
   double largest_weight() const;
 
   /// y += scale B u(time).
-  void add_to(Vec y, double scale, double time) const;
+  void add_to(Vector& y, RowFactors scale, double time) const;
+  void add_to(Vector& y, double scale, double time) const {
+    add_to(y, RowFactors{.of_all = scale}, time);
+  }
 
  private:
   struct Term {
@@ -43,26 +40,25 @@ class Forcing {
   Signal signal_;
 };
 
-/// M x' + K x = B u, or M x'' + D x' + K x = B u. The matrices are AIJ, with the same rows on each
-/// rank and every diagonal entry stored.
+/// M x' + K x = B u, or M x'' + D x' + K x = B u. The matrices have the same rows on each rank.
 struct TimeSystem {
   int order = 1;
-  Owned<Mat> stiffness;
-  Owned<Mat> mass;     // null for the identity
-  Owned<Mat> damping;  // null for none
+  std::shared_ptr<const System> stiffness;
+  std::shared_ptr<const System> mass;     // null for the identity
+  std::shared_ptr<const System> damping;  // null for none
   Forcing forcing;
-  Owned<Vec> initial;
-  Owned<Vec> initial_velocity;  // of a second-order system
+  std::vector<double> initial;
+  std::vector<double> initial_velocity;  // of a second-order system
 };
 
 /// Collective. Whether there is nothing off the diagonal. A null matrix has nothing there.
-bool is_diagonal(Mat matrix);
+bool is_diagonal(const System* matrix);
 
-/// The diagonal of `matrix`, laid out like `model`; `absent` in every row if it is null.
-Owned<Vec> diagonal_of(Mat matrix, Vec model, double absent);
+/// This rank's part of the diagonal of `matrix`; `absent` in every row if it is null.
+std::vector<double> diagonal_of(const TimeSystem& system, const System* matrix, double absent);
 
-/// Collective. 1 in each row where the mass matrix is empty, and 0 elsewhere; null if there is no
-/// such row.
-Owned<Vec> massless_rows(const TimeSystem& system);
+/// Collective. 1 in each row where the mass matrix is empty, and 0 elsewhere, if there is such a
+/// row.
+std::optional<std::vector<double>> massless_rows(const TimeSystem& system);
 
 }  // namespace diasolve

@@ -1,24 +1,43 @@
 #include "solver/time/ts_stepper.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
+#include "support/collective.hpp"
+
 namespace diasolve {
+namespace {
+
+double infinity_norm(const System& matrix) {
+  double largest = 0;
+  for (Index row = 0; row < matrix.rows().size(); ++row) {
+    double sum = 0;
+    matrix.view().for_each_in_row(row, [&](GlobalIndex, double value) { sum += std::abs(value); });
+    largest = std::max(largest, sum);
+  }
+  return reduce(matrix.comm(), MPI_MAX, largest);
+}
+
+}  // namespace
 
 TsStepper::TsStepper(const TimeSystem& system, const StepperSettings& settings,
                      SolveObserver& observer)
-    : Stepper(system, settings, observer), x_(copy_of(system.initial)), trial_(copy_of(x_)) {
-  check(TSCreate(comm_of(x_.get()), ts_.out()));
+    : Stepper(system, settings, observer),
+      x_(space_.copy_of(system.initial)),
+      trial_(new_vector_like(as_vec(space_.comm(), space_.rows(), {}))) {
+  std::ranges::copy(system.initial, WriteRows(trial_).begin());
+  check(TSCreate(space_.comm(), ts_.out()));
   check(TSSetType(ts_, settings.method.c_str()));
   check(TSSetSolution(ts_, trial_));
 }
 
-void TsStepper::read_options() {
+void TsStepper::configure() {
   TSAdapt adapt = nullptr;
   check(TSGetAdapt(ts_, &adapt));
   check(TSAdaptSetType(adapt, settings_.adaptive ? TSADAPTBASIC : TSADAPTNONE));
   check(TSSetMaxStepRejections(ts_, 100));
-  check(TSSetFromOptions(ts_));
+  if (settings_.customise) settings_.customise(ts_);
   check(TSSetErrorIfStepFails(ts_, PETSC_FALSE));
   check(TSSetMaxSteps(ts_, std::numeric_limits<PetscInt>::max()));
   // Fixed steps are laid out by our own clock; matching would halve the last two.
@@ -31,53 +50,49 @@ void TsStepper::read_options() {
 void TsStepper::set_error_tolerances() {
   if (state_size_ == 0) {
     // While x is zero, take a small part of what the input would do to the stiffest row.
-    double stiffness = 0;
-    double mass = 1;
-    check(MatNorm(system_.stiffness, NORM_INFINITY, &stiffness));
-    if (system_.mass) check(MatNorm(system_.mass, NORM_INFINITY, &mass));
-    double push = system_.forcing.largest_weight() * settings_.input_peak;
-    MPI_Allreduce(MPI_IN_PLACE, &push, 1, MPI_DOUBLE, MPI_MAX, comm_of(x_.get()));
+    const double stiffness = infinity_norm(*system_.stiffness);
+    const double mass = system_.mass ? infinity_norm(*system_.mass) : 1;
+    const double push =
+        reduce(space_.comm(), MPI_MAX, system_.forcing.largest_weight() * settings_.input_peak);
     state_size_ = 1e-3 * push / (stiffness + mass / settings_.final_time);
   }
-  double largest = 0;
-  check(VecNorm(x_, NORM_INFINITY, &largest));
-  state_size_ = std::max(state_size_, largest);
+  state_size_ = std::max(state_size_, space_.largest(x_));
   const double absolute = settings_.absolute_error.value_or(settings_.relative_error * state_size_);
   check(TSSetTolerances(ts_, absolute, nullptr, settings_.relative_error, nullptr));
 }
 
-StepEnding TsStepper::advance(Step& step) {
+StepEnding TsStepper::advance(TimeStep& step) {
   if (settings_.adaptive) set_error_tolerances();
   check(TSSetTime(ts_, step.start));
   check(TSSetTimeStep(ts_, step.size));
   if (steps_ == 0) {
     check(TSSetUp(ts_));
     check(TSViewFromOptions(ts_, nullptr, "-ts_view"));
-    check(TSMonitor(ts_, 0, step.start, x_));
+    check(TSMonitor(ts_, 0, step.start, trial_));
   }
   // A stage carried over from the step before would be missing from a checkpoint.
   if (resumes_exactly()) check(TSRestartStep(ts_));
   check(TSStep(ts_));
   if (failure_) return *failure_;
-  if (!within_range(norm_of(trial_))) return StepEnding::overflowed;
+  if (!within_range(space_.norm(read_only(ReadRows(trial_))))) return StepEnding::overflowed;
   TSConvergedReason reason = TS_CONVERGED_ITERATING;
   check(TSGetConvergedReason(ts_, &reason));
   if (reason < 0) return StepEnding::rejected;
 
-  check(VecCopy(trial_, x_));
+  space_.combine(x_, 1 * read_only(ReadRows(trial_)));
   if (settings_.adaptive) {
     check(TSGetTime(ts_, &step.end));
     check(TSGetTimeStep(ts_, &step.size));
   }
-  check(TSMonitor(ts_, static_cast<PetscInt>(++steps_), step.end, x_));
+  check(TSMonitor(ts_, static_cast<PetscInt>(++steps_), step.end, trial_));
   return StepEnding::taken;
 }
 
 void TsStepper::exchange(StateArchive& archive) {
-  archive.vector("x", WriteRows(x_));
+  diasolve::exchange(archive, "x", x_);
   archive.number("ts_steps", steps_);
   if (solver_) solver_->exchange(archive);
-  if (archive.loading()) check(VecCopy(x_, trial_));
+  if (archive.loading()) std::ranges::copy(x_.on_host(), WriteRows(trial_).begin());
 }
 
 std::unique_ptr<Stepper> make_ts_stepper(const TimeSystem& system, const StepperSettings& settings,

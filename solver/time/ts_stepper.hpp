@@ -1,7 +1,5 @@
 #pragma once
 
-#include <petscts.h>
-
 #include "solver/time/stepper.hpp"
 
 namespace diasolve {
@@ -10,19 +8,19 @@ namespace diasolve {
 /// methods differ in the functions that they give it.
 class TsStepper : public Stepper {
  public:
-  StepEnding advance(Step& step) override;
-  Vec state() const override { return x_; }
+  StepEnding advance(TimeStep& step) override;
+  const Vector& state() const override { return x_; }
   bool resumes_exactly() const override { return !settings_.adaptive && settings_.method != TSBDF; }
   void exchange(StateArchive& archive) override;
 
  protected:
   TsStepper(const TimeSystem& system, const StepperSettings& settings, SolveObserver& observer);
 
-  /// Reads PETSc's options, once the functions have been given.
-  void read_options();
+  /// Applies the settings, once the functions have been given.
+  void configure();
 
   Owned<TS> ts_;
-  Owned<Vec> x_;      // after the last good step
+  Vector x_;          // after the last good step
   Owned<Vec> trial_;  // TS's own
   std::int64_t steps_ = 0;
   /// Set by a callback. TS is not told, since an adaptive one would only try again.

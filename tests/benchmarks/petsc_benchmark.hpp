@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "inputs/row_block.hpp"
+#include "support/row_block.hpp"
 
 // What the programs that time whole solvers share. They use PETSc as any program would, and print
 // one line of JSON for figures.py.

@@ -1,6 +1,5 @@
 diasolve_python_test(solve)
 diasolve_python_test(refusals)
-diasolve_python_test(methods)
 diasolve_python_test(real_matrices)
 diasolve_python_test(reordering)
 diasolve_python_test(compare_and_inspect)

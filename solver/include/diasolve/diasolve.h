@@ -9,8 +9,8 @@ extern "C" {
 
 #define DIASOLVE_API __attribute__((visibility("default")))
 
-/* Registers the KSP types "diacg" and "diarefine", and the Mat types "aijdia", "seqaijdia" and
- * "mpiaijdia". Call it after PetscInitialize. */
+/* Registers the KSP types "diacg", "diabcgs" and "diarefine", the PC type "diamg", and the Mat
+ * types "aijdia", "seqaijdia" and "mpiaijdia". Call it after PetscInitialize. */
 DIASOLVE_API PetscErrorCode DiasolveRegisterAll(void);
 
 /* Collective. Creates a MatShell that multiplies by the assembled AIJ matrix on the device that the

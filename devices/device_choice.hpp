@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "devices/device.hpp"
+
+namespace diasolve {
+
+/// -dia_device and the other options that all devices share.
+std::vector<Option> shared_device_options();
+/// Those, and each device's own.
+std::vector<Option> all_device_options();
+
+/// Where one rank multiplies.
+struct DeviceChoice {
+  const Device* device = nullptr;
+  std::vector<const Device*> listed;  // for all the ranks, in turn
+  KernelRequest request;
+  bool view = false;
+  bool verify = false;
+};
+
+/// This rank's device out of -dia_device's list. Any fault in the options is an InputError on every
+/// rank alike.
+DeviceChoice choose_device(int rank, const Settings& settings);
+
+/// The same choice moved to the host, which keeps the kernel only if it was there already.
+DeviceChoice on_host(DeviceChoice choice);
+
+}  // namespace diasolve

@@ -1,0 +1,182 @@
+#include "solver/choice/ladder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "solver/petsc/diamg.hpp"
+#include "solver/petsc/ksp_adapter.hpp"
+
+namespace diasolve {
+namespace {
+
+using enum Preconditioning;
+
+/// What a solver should cost, in nanoseconds of a typical core. Only the ratios matter.
+struct Cost {
+  double set_up = 0;
+  double iteration = 0;
+  double iterations = 0;
+
+  double total() const { return set_up + iteration * iterations; }
+};
+
+class Costs {
+ public:
+  explicit Costs(const Situation& situation)
+      : rows_(static_cast<double>(situation.traits.rows)),
+        entries_(static_cast<double>(situation.traits.nonzeros)),
+        cut_(situation.graph.width),
+        solves_(situation.solves),
+        // BiCGStab multiplies and preconditions twice an iteration, and takes half as many.
+        passes_(situation.traits.suits_cg() ? 1 : 2) {}
+
+  Cost jacobi() const { return of(0, (0.5 * entries_ + 2 * rows_ + 500) * std::sqrt(passes_), 0); }
+  Cost incomplete() const { return of(40 * entries_, 3 * entries_ + 8 * rows_, 0); }
+  Cost structured() const { return of(2e5 + 15 * entries_, 1e4 + 3 * entries_ + 15 * rows_, 11); }
+  Cost algebraic() const { return of(1e6 + 200 * entries_, 3e4 + 16 * entries_, 18); }
+  Cost direct() const {
+    return of(passes_ * (1e5 + 60 * entries_ + 600 * rows_ + factor_flops() / 15),
+              4 * std::sqrt(factor_flops() * rows_) / 10 + 6 * entries_, passes_);
+  }
+
+  /// Beyond this a factorisation takes minutes and gigabytes.
+  bool direct_is_feasible() const { return passes_ * factor_flops() < 3e12 && rows_ < 2e7; }
+
+ private:
+  /// By nested dissection, or within a band where that is less.
+  double factor_flops() const {
+    return std::min(rows_ * cut_ * cut_, 12 * cut_ * std::max(cut_ * cut_, rows_));
+  }
+  Cost of(double set_up, double pass, double passes) const {
+    return {set_up / solves_, passes_ * pass, passes / passes_};
+  }
+
+  double rows_, entries_, cut_, solves_, passes_;
+};
+
+bool has_algebraic_multigrid_use(const Situation& situation) {
+  const Traits& traits = situation.traits;
+  return traits.diagonal_sign != 0 &&
+         traits.opposing_share > (situation.block_size > 1 ? 0.3 : 0.55);
+}
+
+bool has_structured_multigrid_use(const Situation& situation) {
+  const Traits& traits = situation.traits;
+  // Several unknowns a node can pass for one more axis, which serves only if they diffuse.
+  return situation.grid && traits.diagonal_sign != 0 &&
+         traits.opposing_share > (situation.block_size > 1 ? 0.9 : 0.45);
+}
+
+/// For a matrix of the Laplacian's kind. 0 for any other, of which only a trial can tell.
+double foreseen_jacobi_iterations(const Situation& situation) {
+  const Traits& traits = situation.traits;
+  if (traits.opposing_share < 0.7 || traits.mean_dominance < 0.9) return 0;
+  // A step crosses one level of the graph, and Gershgorin's discs bound the condition number.
+  const double crossings = situation.graph.depth;
+  if (traits.mean_dominance >= 1) return crossings;
+  return std::min(crossings,
+                  9 * std::sqrt((1 + traits.mean_dominance) / (1 - traits.mean_dominance)));
+}
+
+/// The quick solvers, each with the cost of the next as its budget.
+std::vector<Rung> fastest_first(const Situation& situation) {
+  const Traits& traits = situation.traits;
+  const Costs costs(situation);
+  const bool cg = traits.suits_cg();
+  const char* const method = cg ? diacg_name : diabcgs_name;
+  const std::string kind = !cg                 ? "the matrix is not symmetric definite"
+                           : !traits.symmetric ? "the matrix is symmetric but for its fixed rows"
+                           : traits.diagonal_sign < 0
+                               ? "the matrix is symmetric with a negative diagonal"
+                               : "the matrix is symmetric with a positive diagonal";
+  // From the surest to the cheapest. A solver is worth a try only if it may beat the one after it.
+  std::vector<Rung> rungs;
+  double next_cost = INFINITY;
+  const auto put_first = [&](const char* name, Preconditioning preconditioning, const Cost& cost,
+                             const std::string& why, double most_iterations = 1e5) {
+    if (cost.total() >= next_cost) return;
+    const double budget = std::isinf(next_cost) ? most_iterations : next_cost / cost.iteration;
+    rungs.insert(rungs.begin(),
+                 {name, method, preconditioning, std::llround(std::clamp(budget, 8.0, 1e5)),
+                  kind + ", and " + why});
+    if (cost.iterations > 0) next_cost = cost.total();
+  };
+  if (costs.direct_is_feasible()) {
+    put_first("direct", cg ? cholesky : lu, costs.direct(), "a factorisation of it is cheap", 20);
+  }
+  if (traits.zero_on_diagonal) return rungs;
+  if (has_algebraic_multigrid_use(situation)) {
+    put_first("algebraic", algebraic_multigrid, costs.algebraic(),
+              situation.block_size > 1
+                  ? fmt::format("it has {} unknowns a node", situation.block_size)
+                  : "its couplings are those of an elliptic problem",
+              400);
+  }
+  const bool structured =
+      has_structured_multigrid_use(situation) && costs.structured().total() < next_cost;
+  if (structured) {
+    put_first("structured", structured_multigrid, costs.structured(),
+              fmt::format("it lies on a grid of {}", grid_name(situation.grid->sides)), 100);
+  }
+  const double foreseen = foreseen_jacobi_iterations(situation);
+  if (!cg && !structured && traits.dominance > 0.9) {
+    const Cost cost = costs.incomplete();
+    if (cost.set_up + foreseen / 4 * cost.iteration < next_cost) {
+      put_first("incomplete", incomplete, cost,
+                "an incomplete factorisation may end sooner than a dearer set-up", 5000);
+    }
+  } else if (foreseen * costs.jacobi().iteration < next_cost && (cg || traits.mean_dominance < 1)) {
+    put_first("jacobi", jacobi, costs.jacobi(), "Jacobi may end sooner than a set-up would");
+  }
+  return rungs;
+}
+
+}  // namespace
+
+bool needs_symmetry(const std::string& method) {
+  constexpr std::array names{diacg_name, KSPCG,       KSPGROPPCG, KSPPIPECG, KSPPIPECGRR,
+                             KSPPIPELCG, KSPPIPEPRCG, KSPPIPECG2, KSPFCG,    KSPPIPEFCG,
+                             KSPCR,      KSPPIPECR,   KSPMINRES,  KSPSYMMLQ};
+  return std::ranges::count(names, method) > 0;
+}
+
+std::vector<Rung> choose_ladder(const Situation& situation) {
+  const Traits& traits = situation.traits;
+  const auto or_named = [&](Preconditioning usual) {
+    return situation.preconditioner ? named : usual;
+  };
+  if (const auto& method = situation.method) {
+    return {{"named", *method,
+             or_named(traits.suits_cg() || needs_symmetry(*method) ? jacobi : incomplete), 0,
+             "as asked"}};
+  }
+  constexpr std::int64_t gmres_budget = 1200;
+  std::vector<Rung> ladder =
+      situation.is_left_to_us() ? fastest_first(situation) : std::vector<Rung>();
+  const std::string why = situation.preconditioner ? "the preconditioner is as asked"
+                          : situation.simulated    ? "this keeps the work on the device"
+                                                   : "it needs least of the matrix";
+  if (traits.suits_cg()) {
+    ladder.push_back({situation.preconditioner ? "CG" : "", diacg_name, or_named(jacobi), 0,
+                      "the matrix is symmetric, and " + why});
+  } else if (situation.preconditioner == diamg_name) {
+    ladder.push_back(
+        {"BiCGStab", diabcgs_name, named, 200, "the matrix is not symmetric definite, and " + why});
+  }
+  const std::string general = "GMRES takes any matrix, and " + why;
+  if (situation.preconditioner) {
+    ladder.push_back({"GMRES", KSPGMRES, named, 0, general});
+    return ladder;
+  }
+  ladder.push_back({"GMRES", KSPGMRES, incomplete, gmres_budget, general});
+  const bool direct = traits.rows <= 200000 || Costs(situation).direct_is_feasible();
+  ladder.push_back({"GMRES with a shifted factorisation", KSPGMRES, shifted_incomplete,
+                    direct ? gmres_budget : 0, "a shift mends an incomplete factorisation"});
+  if (direct) ladder.push_back({"LU", KSPGMRES, lu, 0, "LU with pivoting is the last resort"});
+  return ladder;
+}
+
+}  // namespace diasolve

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "solver/choice/rung_solver.hpp"
+#include "solver/petsc/diamg.hpp"
+
+namespace diasolve {
+
+struct SolverSettings {
+  std::optional<std::string> method;          // a KSP type; chosen for the matrix if absent
+  std::optional<std::string> preconditioner;  // a PC type; likewise
+  Tolerances tolerances;
+  std::optional<GridSides> grid;  // found from the matrix if absent
+  PetscSettings petsc;
+};
+
+/// What the caller knows of a system beyond its entries.
+struct Hints {
+  bool finds_null_space = false;
+  int block_size = 1;  // the ranks' rows must hold whole blocks
+  VectorBlock rigid_body_modes;
+  double solves = 1;
+};
+
+/// Solves with a System, always to a checked residual, by climbing the ladder that was chosen for
+/// it. Collective.
+class LinearSolver final : SolveObserver {
+ public:
+  /// It may scale the system's values: see `Balance`. Vectors stay in the caller's units.
+  LinearSolver(std::shared_ptr<System> system, const DeviceChoice& device, SolverSettings settings,
+               Hints hints);
+
+  /// Once the system has all new values. Solvers that have failed are not tried again.
+  void follow_new_values();
+  RungSolver& rung_solver();
+  Operators& operators() { return matrix_->operators(); }
+  const Situation& situation() const { return situation_; }
+  const Subspace& subspace() const { return *subspace_; }
+  const Tolerances& tolerances() const { return settings_.tolerances; }
+  /// Why the present solver was chosen.
+  std::string choice() const;
+
+  struct Extras {
+    StateArchive* saved = nullptr;  // a state to go on from, x included
+    double least_atol = 0;
+    std::optional<std::vector<double>> part_weights;  // see RowWeights
+  };
+  /// Improves on the x given. `observer` hears of an iteration 0 whenever a solver starts.
+  Outcome solve(const Vector& b, Vector& x, SolveObserver& observer, Extras extras);
+  /// Whether x has converged, with no iteration.
+  Outcome check(const Vector& b, Vector& x);
+  /// y = A x, in double.
+  void multiply(const Vector& x, Vector& y);
+
+  /// What carries over from one solve to the next: the solver reached, and a move to the host.
+  void exchange(StateArchive& archive);
+
+ private:
+  struct Posing;
+  Outcome climb(Equations& equations, StateArchive* saved);
+  std::size_t next_rung(Ending ending) const;
+  void move_to(const std::string& name);
+  ConvertingArchive in_callers_units() const;
+
+  void iterated(const Iteration& iteration) override;
+  bool pause(const OfferState& offer, bool last) override;
+  void notice(const std::string& message) override { observer_->notice(message); }
+
+  std::shared_ptr<System> system_;
+  std::shared_ptr<DeviceMatrix> matrix_;
+  SolverSettings settings_;
+  Hints hints_;
+  Situation situation_;
+  RowWeights weights_;
+  Balance balance_;
+  std::optional<Subspace> subspace_;
+  std::vector<Rung> ladder_;
+  std::size_t rung_ = 0;
+  std::optional<RungSolver> rung_solver_;
+
+  // Of the solve under way.
+  SolveObserver* observer_ = nullptr;
+  std::int64_t iterations_ = 0;
+  bool handed_over_ = false;
+};
+
+}  // namespace diasolve

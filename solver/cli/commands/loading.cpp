@@ -1,0 +1,63 @@
+#include "solver/cli/commands/loading.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "inputs/problems.hpp"
+#include "solver/cli/options/options.hpp"
+#include "solver/petsc/versions.hpp"
+
+namespace diasolve {
+
+void on_first_rank(Session& session, void (*work)(Session&)) {
+  agree(session.comm, [&] {
+    if (rank_in(session.comm) != 0) return;
+    Session alone{PETSC_COMM_SELF, session.console, session.line, session.settings};
+    work(alone);
+  });
+}
+
+ReadOptions read_options(const Session& session) {
+  const bool evenly = session.settings.text(options::partition) == "rows";
+  ReadOptions how{.partition = evenly ? Partition::rows : Partition::work,
+                  .largest_index = std::numeric_limits<PetscInt>::max()};
+  if (session.settings.has(options::symmetric)) {
+    how.symmetric = session.settings.flag(options::symmetric);
+  }
+  return how;
+}
+
+NamedMatrix read_named_matrix(Session& session, bool needs_right_hand_sides) {
+  const bool from_file = session.settings.has(options::matrix);
+  if (from_file == session.settings.has(options::problem)) {
+    throw InputError(
+        fmt::format("give {}-matrix FILE or -problem NAME:N, such as -problem poisson3d:64",
+                    from_file ? "only one of " : ""));
+  }
+  const std::string source = session.settings.text(from_file ? options::matrix : options::problem);
+  ReadOptions how = read_options(session);
+  how.needs_right_hand_sides = needs_right_hand_sides;
+  return {from_file ? read_matrix(session.comm, source, how)
+                    : MatrixInput{generate_problem(session.comm, source, how)},
+          source};
+}
+
+void require_square(const RowBlock& matrix, const std::string& source, const std::string& purpose) {
+  if (matrix.rows.total == matrix.columns && matrix.columns > 0) return;
+  throw AgreedError(
+      ExitCode::bad_input,
+      fmt::format("{} is {} x {}, but {} needs a square matrix with at least one row; "
+                  "`multiply` and `inspect` take any shape",
+                  source, matrix.rows.total, matrix.columns, purpose));
+}
+
+VectorBlock read_vectors_for(const Session& session, const Option& option, const Share& rows) {
+  return read_for(session, option, [&](const std::string& source) {
+    return source == "ones" ? VectorBlock(1, std::vector<double>(rows.size(), 1.0))
+                            : read_vectors(session.comm, source, rows);
+  });
+}
+
+}  // namespace diasolve

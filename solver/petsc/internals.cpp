@@ -1,0 +1,157 @@
+#include "solver/petsc/internals.hpp"
+
+#include <petsc/private/kspimpl.h>
+#include <petsc/private/pcimpl.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace diasolve {
+namespace {
+
+KspType& type_in(KSP ksp) { return *static_cast<KspType*>(ksp->data); }
+PcType& type_in(PC pc) { return *static_cast<PcType*>(pc->data); }
+
+PetscErrorCode solve(KSP ksp) {
+  return guard([&] { type_in(ksp).solve(ksp); });
+}
+
+PetscErrorCode build_solution(KSP ksp, Vec into, Vec* built) {
+  return guard([&] {
+    constexpr const char* key = "diasolve_built_solution";
+    if (!into) check(PetscObjectQuery(as_object(ksp), key, reinterpret_cast<PetscObject*>(&into)));
+    if (!into) {
+      const Owned<Vec> kept = new_vector_like(ksp->vec_sol);
+      check(PetscObjectCompose(as_object(ksp), key, as_object(kept.get())));
+      into = kept;
+    }
+    type_in(ksp).build_solution(ksp, into);
+    if (built) *built = into;
+  });
+}
+
+PetscErrorCode extreme_singular_values(KSP ksp, PetscReal* largest, PetscReal* least) {
+  return guard([&] {
+    const std::vector<double> values = type_in(ksp).eigenvalue_estimates(ksp);
+    *least = values.empty() ? 1 : values.front();
+    *largest = values.empty() ? 1 : values.back();
+  });
+}
+
+PetscErrorCode eigenvalues(KSP ksp, PetscInt room, PetscReal* real, PetscReal* imaginary,
+                           PetscInt* count) {
+  return guard([&] {
+    const std::vector<double> values = type_in(ksp).eigenvalue_estimates(ksp);
+    *count = std::min<PetscInt>(room, static_cast<PetscInt>(values.size()));
+    std::copy_n(values.begin(), *count, real);
+    std::fill_n(imaginary, *count, 0.0);
+  });
+}
+
+PetscErrorCode apply(PC pc, Vec r, Vec z) {
+  return guard([&] { type_in(pc).apply(ReadRows(r), WriteRows(z)); });
+}
+
+}  // namespace
+
+Version version_of(Mat matrix) {
+  Version version;
+  check(PetscObjectGetId(as_object(matrix), &version.object));
+  check(PetscObjectStateGet(as_object(matrix), &version.state));
+  return version;
+}
+
+void mark_changed(Mat matrix) { check(PetscObjectStateIncrease(as_object(matrix))); }
+
+void install(KSP ksp, std::unique_ptr<KspType> type, bool estimates_eigenvalues) {
+  ksp->data = type.release();
+  ksp->ops->solve = solve;
+  ksp->ops->buildsolution = build_solution;
+  ksp->ops->setup = [](KSP k) { return guard([&] { type_in(k).set_up(k); }); };
+  ksp->ops->setfromoptions = [](KSP k, OptionItems) {
+    return guard([&] { type_in(k).set_from_options(k); });
+  };
+  ksp->ops->view = [](KSP k, PetscViewer viewer) {
+    return guard([&] { type_in(k).view(k, viewer); });
+  };
+  ksp->ops->buildresidual = [](KSP k, Vec, Vec into, Vec* built) {
+    return guard([&] { type_in(k).build_residual(k, *built = into); });
+  };
+  ksp->ops->reset = [](KSP k) {
+    return guard([&] {
+      check(PetscObjectCompose(as_object(k), "diasolve_built_solution", nullptr));
+      type_in(k).reset();
+    });
+  };
+  ksp->ops->destroy = [](KSP k) {
+    delete static_cast<KspType*>(std::exchange(k->data, nullptr));
+    return petsc_success;
+  };
+  if (!estimates_eigenvalues) return;
+  ksp->ops->computeextremesingularvalues = extreme_singular_values;
+  ksp->ops->computeeigenvalues = eigenvalues;
+}
+
+KspType* own_type_of(KSP ksp) { return ksp->ops->solve == solve ? &type_in(ksp) : nullptr; }
+
+bool solves_transpose(KSP ksp) { return ksp->transpose_solve; }
+
+void show_iteration(KSP ksp, std::int64_t iteration, double norm) {
+  ksp->its = static_cast<PetscInt>(iteration);
+  ksp->rnorm = norm;
+  check(KSPLogResidualHistory(ksp, norm));
+  check(KSPMonitor(ksp, ksp->its, norm));
+}
+
+void set_result(KSP ksp, std::int64_t iterations, KSPConvergedReason reason) {
+  ksp->its = static_cast<PetscInt>(iterations);
+  ksp->reason = reason;
+}
+
+KSPConvergedReason run_convergence_test(KSP ksp, std::int64_t iteration, double norm) {
+  ksp->rnorm = norm;
+  ksp->reason = KSP_CONVERGED_ITERATING;
+  check(ksp->converged(ksp, static_cast<PetscInt>(iteration), norm, &ksp->reason, ksp->cnvP));
+  return std::exchange(ksp->reason, KSP_CONVERGED_ITERATING);
+}
+
+bool has_default_test(KSP ksp) { return ksp->converged == KSPConvergedDefault; }
+
+double limit_of_default_test(KSP ksp) { return ksp->ttol; }
+
+void precondition(KSP ksp, Vec r, Vec z) { check(KSP_PCApply(ksp, r, z)); }
+
+bool may_take_true_norm(KSP ksp) {
+  const bool free = ksp->normtype_set == KSP_NORM_DEFAULT || ksp->normtype_set == KSP_NORM_NONE;
+  const auto& sides = ksp->normsupporttable[KSP_NORM_UNPRECONDITIONED];
+  return free && ksp->pc_side_set == PC_SIDE_DEFAULT && (sides[PC_LEFT] > 0 || sides[PC_RIGHT] > 0);
+}
+
+void install(PC pc, std::unique_ptr<PcType> type) {
+  pc->data = type.release();
+  pc->ops->apply = apply;
+  pc->ops->applytranspose = [](PC p, Vec r, Vec z) {
+    return guard([&] { type_in(p).apply_transpose(ReadRows(r), WriteRows(z)); });
+  };
+  pc->ops->setup = [](PC p) { return guard([&] { type_in(p).set_up(p); }); };
+  pc->ops->setfromoptions = [](PC p, OptionItems) {
+    return guard([&] { type_in(p).set_from_options(p); });
+  };
+  pc->ops->view = [](PC p, PetscViewer viewer) {
+    return guard([&] {
+      if (type_of(viewer) != PETSCVIEWERASCII) return;
+      check(PetscViewerASCIIPrintf(viewer, "%s\n", type_in(p).describe().c_str()));
+    });
+  };
+  pc->ops->reset = [](PC p) { return guard([&] { type_in(p).reset(); }); };
+  pc->ops->destroy = [](PC p) {
+    delete static_cast<PcType*>(std::exchange(p->data, nullptr));
+    return petsc_success;
+  };
+}
+
+PcType* own_type_of(PC pc) { return pc->ops->apply == apply ? &type_in(pc) : nullptr; }
+
+bool is_frozen(PC pc) { return pc->reusepreconditioner; }
+
+}  // namespace diasolve

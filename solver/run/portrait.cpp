@@ -1,0 +1,100 @@
+#include "solver/run/portrait.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <limits>
+#include <map>
+#include <span>
+
+namespace diasolve {
+namespace {
+
+constexpr GlobalIndex sampled_rows = 257;
+constexpr Index sampled_entries = 128;  // of each sampled row
+constexpr std::size_t listed_diagonals = 64;
+
+/// The offsets most often met in evenly spaced rows, ascending. Counting every diagonal of an
+/// unstructured matrix would take as much memory as the matrix.
+std::vector<GlobalIndex> likely_diagonals(MPI_Comm comm, const RowBlock& block) {
+  constexpr GlobalIndex none = std::numeric_limits<GlobalIndex>::min();
+  const GlobalIndex samples = std::min(sampled_rows, block.rows.total);
+  std::vector<GlobalIndex> met(samples * sampled_entries, none);
+  for (GlobalIndex sample = 0; sample < samples; ++sample) {
+    const GlobalIndex row = (2 * sample + 1) * block.rows.total / (2 * samples);
+    if (row < block.rows.first || row >= block.rows.last) continue;
+    const Index start = block.row_starts[row - block.rows.first];
+    const Index length =
+        std::min(block.row_starts[row - block.rows.first + 1] - start, sampled_entries);
+    for (Index i = 0; i < length; ++i) {
+      met[sample * sampled_entries + i] = block.column_indices[start + i] - row;
+    }
+  }
+  MPI_Allreduce(MPI_IN_PLACE, met.data(), static_cast<int>(met.size()), MPI_INT64_T, MPI_MAX, comm);
+  std::map<GlobalIndex, int> times;
+  for (const GlobalIndex offset : met) {
+    if (offset != none) ++times[offset];
+  }
+  std::vector<GlobalIndex> offsets;
+  offsets.reserve(times.size());
+  for (const auto& [offset, count] : times) offsets.push_back(offset);
+  std::ranges::stable_sort(
+      offsets, {}, [&](GlobalIndex offset) { return std::pair(-times[offset], std::abs(offset)); });
+  offsets.resize(std::min(offsets.size(), listed_diagonals));
+  std::ranges::sort(offsets);
+  return offsets;
+}
+
+std::vector<double> summed(MPI_Comm comm, std::vector<std::int64_t> counts) {
+  MPI_Allreduce(MPI_IN_PLACE, counts.data(), static_cast<int>(counts.size()), MPI_INT64_T, MPI_SUM,
+                comm);
+  return {counts.begin(), counts.end()};
+}
+
+}  // namespace
+
+MatrixPortrait portrait_of(MPI_Comm comm, const RowBlock& block) {
+  const std::vector<GlobalIndex> offsets = likely_diagonals(comm, block);
+  const auto side = [](GlobalIndex size) {
+    return std::clamp<GlobalIndex>(size, 1, MatrixPortrait::largest_picture);
+  };
+  const GlobalIndex height = side(block.rows.total);
+  const GlobalIndex width = side(block.columns);
+  const double cells_a_column =
+      static_cast<double>(width) / std::max<GlobalIndex>(block.columns, 1);
+
+  std::vector<std::int64_t> picture(height * width);
+  std::vector<std::int64_t> on_diagonal(offsets.size());
+  std::int64_t bandwidth = 0;
+  std::int64_t longest_row = 0;
+  for (Index local = 0; local < block.rows.size(); ++local) {
+    const GlobalIndex row = block.rows.first + local;
+    const Index start = block.row_starts[local];
+    const auto columns =
+        std::span(block.column_indices).subspan(start, block.row_starts[local + 1] - start);
+    if (columns.empty()) continue;
+    bandwidth = std::max({bandwidth, row - columns.front(), columns.back() - row});
+    longest_row = std::max<std::int64_t>(longest_row, std::ssize(columns));
+    std::int64_t* const cells = &picture[row * height / block.rows.total * width];
+    std::size_t next = 0;
+    for (const GlobalIndex column : columns) {
+      ++cells[static_cast<GlobalIndex>((column + 0.5) * cells_a_column)];
+      while (next < offsets.size() && offsets[next] < column - row) ++next;
+      if (next < offsets.size() && offsets[next] == column - row) ++on_diagonal[next];
+    }
+  }
+
+  std::array largest{bandwidth, longest_row};
+  MPI_Allreduce(MPI_IN_PLACE, largest.data(), 2, MPI_INT64_T, MPI_MAX, comm);
+  return {.rows = block.rows.total,
+          .columns = block.columns,
+          .nonzeros = static_cast<std::int64_t>(summed(comm, {block.row_starts.back()})[0]),
+          .bandwidth = largest[0],
+          .longest_row = largest[1],
+          .picture_columns = width,
+          .picture = summed(comm, std::move(picture)),
+          .offsets = {offsets.begin(), offsets.end()},
+          .offset_counts = summed(comm, std::move(on_diagonal))};
+}
+
+}  // namespace diasolve

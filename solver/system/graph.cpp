@@ -1,0 +1,102 @@
+#include "solver/system/graph.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "support/collective.hpp"
+
+namespace diasolve {
+namespace {
+
+/// Searches from `start` through rows that are not yet marked `mark`. Leaves them in `reached`.
+GraphSize search(const CsrView& graph, Index start, char mark, std::vector<char>& marks,
+                 std::vector<Index>& reached) {
+  GraphSize size;
+  reached = {start};
+  marks[start] = mark;
+  for (std::size_t first = 0; first < reached.size(); ++size.depth) {
+    const std::size_t last = reached.size();
+    size.width = std::max(size.width, static_cast<double>(last - first));
+    for (; first < last; ++first) {
+      for (const Index next : graph.columns_of(reached[first])) {
+        if (marks[next] < mark) marks[next] = mark, reached.push_back(next);
+      }
+    }
+  }
+  return size;
+}
+
+std::vector<GlobalIndex> column_blocks(const RowBlock& matrix, GlobalIndex row, int size) {
+  std::vector<GlobalIndex> blocks;
+  const GlobalIndex local = row - matrix.rows.first;
+  for (Index entry = matrix.row_starts[local]; entry < matrix.row_starts[local + 1]; ++entry) {
+    const GlobalIndex block = matrix.column_indices[entry] / size;
+    if (blocks.empty() || blocks.back() != block) blocks.push_back(block);
+  }
+  return blocks;
+}
+
+}  // namespace
+
+GraphSize graph_size(const System& system) {
+  const CsrView& graph = system.view().own;
+  std::vector<char> marks(graph.rows);
+  std::vector<Index> reached;
+  // A rank's neighbours lie across two cuts.
+  GraphSize largest{.width = static_cast<double>(system.view().ghosts.size()) / 2};
+  for (Index row = 0; row < graph.rows; ++row) {
+    if (marks[row] != 0) continue;
+    const GraphSize first = search(graph, row, 1, marks, reached);
+    const GraphSize from_the_edge = search(graph, reached.back(), 2, marks, reached);
+    // Where links go one way, the way back may lead nowhere.
+    const GraphSize size = from_the_edge.depth >= first.depth ? from_the_edge : first;
+    largest = {std::max(largest.width, size.width), std::max(largest.depth, size.depth)};
+  }
+  return reduce(system.comm(), MPI_MAX, largest);
+}
+
+int block_size_of(MPI_Comm comm, const RowBlock& matrix) {
+  constexpr GlobalIndex samples = 97;
+  for (int size = 8; size > 1; --size) {
+    if (matrix.columns % size != 0) continue;
+    const GlobalIndex nodes = matrix.columns / size;
+    std::array<double, 2> votes{};  // of the coupled nodes: those whose rows agree, and all
+    for (GlobalIndex sample = 0; sample < std::min(samples, nodes); ++sample) {
+      const GlobalIndex first = sample * nodes / std::min(samples, nodes) * size;
+      if (first < matrix.rows.first || first + size > matrix.rows.last) continue;
+      const std::vector<GlobalIndex> blocks = column_blocks(matrix, first, size);
+      if (blocks.size() < 2) continue;
+      bool alike = true;
+      for (int i = 1; i < size && alike; ++i)
+        alike = column_blocks(matrix, first + i, size) == blocks;
+      votes = {votes[0] + alike, votes[1] + 1};
+    }
+    votes = reduce(comm, MPI_SUM, votes);
+    if (votes[0] > 0.8 * votes[1]) return size;
+  }
+  return 1;
+}
+
+VectorBlock rigid_body_modes(const Share& rows, std::span<const double> coordinates,
+                             int dimensions) {
+  const GlobalIndex nodes = std::ssize(coordinates) / dimensions;
+  const GlobalIndex unknowns = rows.total / nodes;
+  const int rotations = dimensions == 2 ? 1 : 3;
+  VectorBlock modes(dimensions + rotations, std::vector<double>(rows.size()));
+  for (Index row = 0; row < rows.size(); ++row) {
+    const double* place = &coordinates[(rows.first + row) / unknowns * dimensions];
+    const auto unknown = static_cast<int>((rows.first + row) % unknowns);
+    if (unknown < dimensions + rotations) modes[unknown][row] = 1;
+    for (int rotation = 0; rotation < rotations; ++rotation) {
+      // About an axis, from the next axis towards the one after.
+      const int axis = dimensions == 2 ? 2 : rotation;
+      const int from = (axis + 1) % 3;
+      const int to = (axis + 2) % 3;
+      if (unknown == from) modes[dimensions + rotation][row] = coordinates[to] - place[to];
+      if (unknown == to) modes[dimensions + rotation][row] = place[from] - coordinates[from];
+    }
+  }
+  return modes;
+}
+
+}  // namespace diasolve

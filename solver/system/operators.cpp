@@ -1,0 +1,185 @@
+#include "solver/system/operators.hpp"
+
+#include "solver/system/border.hpp"
+#include "support/collective.hpp"
+#include "support/profile.hpp"
+
+namespace diasolve {
+namespace {
+
+// A simulated device takes the entries in other ranks' columns too, once they are this share of the
+// rank's. Fewer are not worth a second launch, and count as the host's work.
+constexpr double foreign_share_for_device = 0.2;
+
+/// A kernel that was named for the matrix may not suit its scattered remainder.
+DeviceChoice with_any_kernel(DeviceChoice choice) {
+  choice.request.kernel = "auto";
+  return choice;
+}
+
+}  // namespace
+
+void ExactOperator::multiply(const Vector& x, Vector& y) {
+  const Stopwatch watch;
+  system_.multiply(x.on_host(), y.on_host());
+  count(watch);
+}
+
+void ExactOperator::multiply_transpose(const Vector& x, Vector& y) {
+  const Stopwatch watch;
+  system_.multiply_transpose(x.on_host(), y.on_host());
+  count(watch);
+}
+
+void ExactOperator::count(const Stopwatch& watch) {
+  const RowsView& view = system_.view();
+  const auto nonzeros = static_cast<double>(view.nonzeros());
+  ++totals_.host_multiplies;
+  totals_.multiply_seconds += watch.seconds();
+  totals_.flops += 2 * nonzeros;
+  totals_.bytes += (sizeof(double) + sizeof(Index)) * nonzeros +
+                   sizeof(double) * (view.own.rows + view.own.columns);
+  profiler.add_flops(2 * nonzeros);
+}
+
+DeviceOperator::DeviceOperator(const System& system, MultiplyTotals& totals,
+                               const DeviceChoice& choice, Role role)
+    : SystemOperator(system, totals),
+      choice_(choice),
+      role_(role),
+      single_precision_(on_any_rank(system.comm(), choice.device->info().simulated)),
+      own_(choice),
+      transposed_(choice, PlannedBlock::Orientation::transposed),
+      foreign_(with_any_kernel(choice)) {}
+
+Kernel& DeviceOperator::own_kernel() {
+  return own_.kernel_for(system_.view().own, system_.revision());
+}
+
+Kernel& DeviceOperator::plan() {
+  agree(system_.comm(), [&] { own_kernel(); });
+  return own_kernel();
+}
+
+template <class OwnPart>
+void DeviceOperator::overlap(const Vector& x, Vector& y, OwnPart own_part) {
+  Halo& halo = system_.halo();
+  Stopwatch watch;
+  halo.start(x.on_host());
+  totals_.halo_seconds += watch.lap();
+  try {
+    own_part();
+  } catch (const Error&) {
+    // A device may refuse one rank's values, and the ranks must get to agree on that.
+    halo.finish();
+    throw;
+  }
+  totals_.multiply_seconds += watch.lap();
+  const std::span<const double> ghosts = halo.finish();
+  totals_.halo_seconds += watch.lap();
+  add_foreign_product(ghosts, y.on_host());
+  totals_.multiply_seconds += watch.lap();
+  count(own_, system_.view().own);
+  count_multiply();
+}
+
+void DeviceOperator::add_foreign_product(std::span<const double> ghosts, std::span<double> y) {
+  const RowsView& view = system_.view();
+  if (!choice_.device->info().simulated ||
+      view.foreign.nonzeros() <= foreign_share_for_device * static_cast<double>(view.nonzeros())) {
+    profiler.add_flops(2.0 * view.foreign.nonzeros());
+    return system_.add_foreign_product(ghosts, y);
+  }
+  foreign_product_.resize(y.size());
+  foreign_.kernel_for(view.foreign, system_.revision()).multiply(ghosts, foreign_product_);
+  std::ranges::transform(y, foreign_product_, y.begin(), std::plus());
+  count(foreign_, view.foreign);
+}
+
+void DeviceOperator::multiply(const Vector& x, Vector& y) {
+  Kernel& kernel = own_kernel();
+  const ProfiledScope scope(Phase::multiply);
+  overlap(x, y, [&] { kernel.multiply(x.on_host(), y.on_host()); });
+  if (choice_.verify) verify(x, y);
+}
+
+void DeviceOperator::sweep(const Vector& x, Vector& y, SweepWork& work) {
+  // Unfused, since the work may overwrite the product.
+  if (choice_.verify) return Operator::sweep(x, y, work);
+  Kernel& kernel = own_kernel();
+  const std::int64_t pattern = system_.revision().pattern;
+  if (std::exchange(border_pattern_, pattern) != pattern) border_ = border_of(system_);
+  WorkOffBorder interior(work, border_);
+  for (const RowRange rows : border_) work.before(0, rows);
+  overlap(x, y, [&] { kernel.sweep(x.on_host(), y.on_host(), border_.empty() ? work : interior); });
+  for (const RowRange rows : border_) work.after(0, rows);
+}
+
+void DeviceOperator::multiply_transpose(const Vector& x, Vector& y) {
+  Kernel& kernel = transposed_.kernel_for(system_.view().own, system_.revision());
+  const ProfiledScope scope(Phase::multiply);
+  Stopwatch watch;
+  kernel.multiply(x.on_host(), y.on_host());
+  totals_.multiply_seconds += watch.lap();
+  system_.add_foreign_transpose(x.on_host(), y.on_host());
+  totals_.halo_seconds += watch.lap();
+  profiler.add_flops(2.0 * system_.view().foreign.nonzeros());
+  count(transposed_, system_.view().own);
+  count_multiply();
+}
+
+void DeviceOperator::count(const PlannedBlock& block, const CsrView& entries) {
+  const Kernel& kernel = *block.kernel();
+  if (role_ == Role::chosen) totals_.device_flops += 2.0 * entries.nonzeros();
+  totals_.bytes += kernel.plan().bytes + sizeof(double) * (entries.rows + entries.columns);
+  if (const SimulatedCost* cost = kernel.latest_cost()) totals_.simulated += *cost;
+  profiler.add_flops(block.flops());
+}
+
+void DeviceOperator::count_multiply() {
+  ++(role_ == Role::chosen ? totals_.multiplies : totals_.host_multiplies);
+  totals_.flops += 2.0 * system_.view().nonzeros();
+}
+
+void DeviceOperator::verify(const Vector& x, const Vector& y) const {
+  std::vector<double> expected(y.size());
+  system_.multiply(x.on_host(), expected);
+  const double magnitude =
+      reduce(system_.comm(), MPI_MAX, product_magnitude(system_.view().own, x.on_host()));
+  agree(system_.comm(),
+        [&] { verify_product(y.on_host(), expected, magnitude, single_precision_); });
+}
+
+Operators::Operators(const System& system, const DeviceChoice& choice)
+    : system_(system),
+      choice_(choice),
+      space_(system.comm(), system.rows(), choice),
+      exact_(system, totals_),
+      on_device_(system, totals_, choice, DeviceOperator::Role::chosen) {}
+
+SystemOperator& Operators::in_double() {
+  if (fast().single_precision()) return exact_;
+  return fast();
+}
+
+void Operators::fall_back() {
+  if (!fast().single_precision()) return;
+  on_host_.emplace(system_, totals_, on_host(choice_), DeviceOperator::Role::stand_in);
+}
+
+MultiplyTotals Operators::totals() const {
+  MultiplyTotals totals = totals_;
+  totals.host_vector_operations = space_.handed_to_host();
+  return totals;
+}
+
+DeviceReport Operators::report() const {
+  return {.device = choice_.device->info().name,
+          .simulated = choice_.device->info().simulated,
+          .rows = system_.rows().size(),
+          .nonzeros = system_.view().nonzeros(),
+          .plan = planned().kernel() ? planned().kernel()->plan() : Plan{},
+          .totals = totals()};
+}
+
+}  // namespace diasolve

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <optional>
+
+#include "solver/system/planned_block.hpp"
+#include "solver/system/space.hpp"
+#include "support/records.hpp"
+#include "support/stopwatch.hpp"
+
+namespace diasolve {
+
+/// A System's multiplies by one of the ways to do them. They add to a rank's totals.
+class SystemOperator : public Operator {
+ public:
+  SystemOperator(const System& system, MultiplyTotals& totals) : system_(system), totals_(totals) {}
+  virtual void multiply_transpose(const Vector& x, Vector& y) = 0;
+
+ protected:
+  const System& system_;
+  MultiplyTotals& totals_;
+};
+
+/// By the System's own plain loops, in double. It checks every answer.
+class ExactOperator final : public SystemOperator {
+ public:
+  using SystemOperator::SystemOperator;
+  void multiply(const Vector& x, Vector& y) override;
+  void multiply_transpose(const Vector& x, Vector& y) override;
+
+ private:
+  void count(const Stopwatch& watch);
+};
+
+/// By a device's kernel for the entries in this rank's own columns, while the halo is in flight.
+class DeviceOperator final : public SystemOperator {
+ public:
+  enum class Role { chosen, stand_in };
+  DeviceOperator(const System& system, MultiplyTotals& totals, const DeviceChoice& choice,
+                 Role role);
+
+  void multiply(const Vector& x, Vector& y) override;
+  void multiply_transpose(const Vector& x, Vector& y) override;
+  void sweep(const Vector& x, Vector& y, SweepWork& work) override;
+  bool single_precision() const override { return single_precision_; }
+
+  /// Plans now, and not at the first multiply. A refusal is an AgreedError.
+  Kernel& plan();
+  const PlannedBlock& own_block() const { return own_; }
+
+ private:
+  Kernel& own_kernel();
+  /// Runs `own_part` while the halo is in flight, and then adds the rest of the product to y.
+  template <class OwnPart>
+  void overlap(const Vector& x, Vector& y, OwnPart own_part);
+  void add_foreign_product(std::span<const double> ghosts, std::span<double> y);
+  void count(const PlannedBlock& block, const CsrView& entries);
+  void count_multiply();
+  void verify(const Vector& x, const Vector& y) const;
+
+  DeviceChoice choice_;
+  Role role_;
+  bool single_precision_;
+  PlannedBlock own_;
+  PlannedBlock transposed_;
+  PlannedBlock foreign_;
+  std::vector<double> foreign_product_;
+  std::vector<RowRange> border_;
+  std::int64_t border_pattern_ = 0;
+};
+
+/// A System on this rank's device: its vectors, a fast multiply, and an exact one. Collective.
+class Operators {
+ public:
+  Operators(const System& system, const DeviceChoice& choice);
+  Operators(const Operators&) = delete;
+
+  const System& system() const { return system_; }
+  const DeviceChoice& choice() const { return choice_; }
+  Space& space() { return space_; }
+  ExactOperator& exact() { return exact_; }
+  /// On the device, or on the host once `fall_back` has been called.
+  DeviceOperator& fast() { return on_host_ ? *on_host_ : on_device_; }
+  /// The quicker of those that are in double.
+  SystemOperator& in_double();
+
+  /// Moves every rank's fast multiplies to the host for good.
+  void fall_back();
+  bool fell_back() const { return on_host_.has_value(); }
+
+  const PlannedBlock& planned() const { return on_device_.own_block(); }
+  MultiplyTotals totals() const;
+  DeviceReport report() const;
+
+ private:
+  const System& system_;
+  DeviceChoice choice_;
+  MultiplyTotals totals_;
+  Space space_;
+  ExactOperator exact_;
+  DeviceOperator on_device_;
+  std::optional<DeviceOperator> on_host_;
+};
+
+}  // namespace diasolve

@@ -1,0 +1,107 @@
+#include "solver/system/space.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/collective.hpp"
+#include "support/profile.hpp"
+
+namespace diasolve {
+namespace {
+
+bool square_in_range(double norm) { return !(norm < 1e-140 || std::isinf(norm)); }
+
+}  // namespace
+
+void Operator::sweep(const Vector& x, Vector& y, SweepWork& work) {
+  work.before(0, {0, y.size()});
+  multiply(x, y);
+  work.after(0, {0, y.size()});
+}
+
+Space::Space(MPI_Comm comm, const Share& rows, const DeviceChoice& choice)
+    : comm_(comm),
+      rows_(rows),
+      unit_(choice.device->vector_unit(choice.request)),
+      on_host_instead_(!unit_) {
+  if (!unit_) unit_ = on_host(choice).device->vector_unit(choice.request);
+}
+
+VectorUnit& Space::unit(int flops) {
+  profiler.add_flops(static_cast<double>(flops) * rows_.size());
+  if (on_host_instead_) ++handed_to_host_;
+  return *unit_;
+}
+
+Vector Space::copy_of(const Vector& vector) {
+  Vector copy = zeros();
+  combine(copy, 1 * vector);
+  return copy;
+}
+
+void Space::combine(Vector& y, Term a, Term b, Term c) {
+  unit(2 * ((b.weight != 0) + (c.weight != 0))).combine(y, a, b, c);
+}
+
+void Space::scale_rows(Vector& y, RowFactors d, const Vector& x) { unit(1).scale_rows(y, d, x); }
+
+Dots Space::dots(const Vector& a, const Vector& b) {
+  return reduce(comm_, MPI_SUM, unit(4).dots(a, b));
+}
+
+double Space::norm(const Vector& vector) {
+  const double quick = std::sqrt(dot(vector, vector));
+  return square_in_range(quick) ? quick : weighted_norm(comm_, vector.on_host(), {});
+}
+
+double Space::largest(const Vector& vector) {
+  double most = 0;
+  for (const double value : vector.on_host()) most = std::max(most, std::abs(value));
+  return reduce(comm_, MPI_MAX, most);
+}
+
+double Space::advance(double alpha, const Vector& p, const Vector& q, Vector& x, Vector& r) {
+  return reduce(comm_, MPI_SUM, unit(6).advance(alpha, p, q, x, r));
+}
+
+Dots Space::multiply_and_dot(Operator& matrix, const Vector& x, const Vector& a, Vector& b) {
+  const ProfiledScope scope(Phase::sweep);
+  return reduce(comm_, MPI_SUM, unit(4).multiply_and_dot(matrix, x, a, b));
+}
+
+double Space::turn_and_multiply(Operator& matrix, double beta, const Vector& z, Vector& p,
+                                Vector& q) {
+  const ProfiledScope scope(Phase::sweep);
+  return reduce(comm_, MPI_SUM, unit(4).turn_and_multiply(matrix, beta, z, p, q));
+}
+
+CgSums Space::advance_turn_and_multiply(Operator& matrix, double alpha, double beta, RowFactors d,
+                                        Vector& x, Vector& r, Vector& p, Vector& q) {
+  const ProfiledScope scope(Phase::sweep);
+  return reduce(comm_, MPI_SUM,
+                unit(20).advance_turn_and_multiply(matrix, alpha, beta, d, x, r, p, q));
+}
+
+double Space::leap(Operator& matrix, RowFactors carry, RowFactors push, const Vector& previous,
+                   const Vector& x, Vector& next) {
+  const ProfiledScope scope(Phase::sweep);
+  return reduce(comm_, MPI_SUM, unit(7).leap(matrix, carry, push, previous, x, next));
+}
+
+double weighted_norm(MPI_Comm comm, std::span<const double> values,
+                     std::span<const double> weights) {
+  const auto entry = [&](std::size_t i) { return values[i] * (weights.empty() ? 1 : weights[i]); };
+  const auto root_of_squares = [&](double unit) {
+    double sum = 0;
+    for (std::size_t i = 0; i < values.size(); ++i) sum += (entry(i) * unit) * (entry(i) * unit);
+    return std::sqrt(reduce(comm, MPI_SUM, sum)) / unit;
+  };
+  if (const double quick = root_of_squares(1); square_in_range(quick)) return quick;
+  double largest = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) largest = std::max(largest, std::abs(entry(i)));
+  largest = reduce(comm, MPI_MAX, largest);
+  if (largest == 0 || std::isinf(largest)) return largest;
+  return root_of_squares(std::ldexp(1.0, std::clamp(-std::ilogb(largest), -1000, 1000)));
+}
+
+}  // namespace diasolve

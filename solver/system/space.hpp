@@ -1,0 +1,73 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <memory>
+
+#include "devices/device_choice.hpp"
+#include "support/state_archive.hpp"
+
+namespace diasolve {
+
+/// Something to multiply by: a System on a device, or another program's matrix. Collective.
+class Operator : public Multiplier {
+ public:
+  virtual void multiply(const Vector& x, Vector& y) = 0;
+  /// Unless this is overridden, all the rows are one range.
+  void sweep(const Vector& x, Vector& y, SweepWork& work) override;
+  /// Whether any rank multiplies in float32.
+  virtual bool single_precision() const { return false; }
+};
+
+/// The vectors of a system: VectorUnit's operations, where the formulas are, with their sums taken
+/// over all ranks.
+class Space {
+ public:
+  Space(MPI_Comm comm, const Share& rows, const DeviceChoice& choice);
+
+  MPI_Comm comm() const { return comm_; }
+  const Share& rows() const { return rows_; }
+  /// How many operations the device has handed to the host.
+  std::int64_t handed_to_host() const { return handed_to_host_; }
+
+  Vector zeros() { return unit_->zeros(rows_.size()); }
+  Vector copy_of(const Vector& vector);
+  Vector copy_of(std::span<const double> rows) { return copy_of(read_only(rows)); }
+
+  void combine(Vector& y, Term a = {}, Term b = {}, Term c = {});
+  void scale_rows(Vector& y, RowFactors d, const Vector& x);
+  Dots dots(const Vector& a, const Vector& b);
+  double dot(const Vector& a, const Vector& b) { return dots(a, b).ab; }
+  /// Right even where its square is out of range.
+  double norm(const Vector& vector);
+  double largest(const Vector& vector);
+  double advance(double alpha, const Vector& p, const Vector& q, Vector& x, Vector& r);
+
+  Dots multiply_and_dot(Operator& matrix, const Vector& x, const Vector& a, Vector& b);
+  double turn_and_multiply(Operator& matrix, double beta, const Vector& z, Vector& p, Vector& q);
+  CgSums advance_turn_and_multiply(Operator& matrix, double alpha, double beta, RowFactors d,
+                                   Vector& x, Vector& r, Vector& p, Vector& q);
+  double leap(Operator& matrix, RowFactors carry, RowFactors push, const Vector& previous,
+              const Vector& x, Vector& next);
+
+ private:
+  /// Counts one operation of so many flops a row.
+  VectorUnit& unit(int flops);
+
+  MPI_Comm comm_;
+  Share rows_;
+  std::unique_ptr<VectorUnit> unit_;
+  bool on_host_instead_;
+  std::int64_t handed_to_host_ = 0;
+};
+
+/// Collective. The 2-norm of weights[i] * values[i] over all ranks, or of the values alone if there
+/// are no weights, without overflow or underflow.
+double weighted_norm(MPI_Comm comm, std::span<const double> values,
+                     std::span<const double> weights);
+
+inline void exchange(StateArchive& archive, const std::string& name, Vector& vector) {
+  archive.vector(name, vector.on_host());
+}
+
+}  // namespace diasolve
