@@ -2,7 +2,8 @@
 diasolve_test(c_api SOURCES aijdia_test.cpp solvers_test.cpp USES diasolve::diasolve RANKS 1 2)
 diasolve_test(differential
   SOURCES differential/trial.cpp differential/matrix_cases.cpp differential/nested_cases.cpp
-          differential/solver_cases.cpp
+          differential/interface_cases.cpp differential/operator_cases.cpp
+          differential/stopping_cases.cpp
   USES diasolve::diasolve RANKS 1 3)
 
 # The examples link nothing of ours.

@@ -126,7 +126,6 @@ TEST_P(Trial, GivesWhatStockPetscGives) {
     const std::string method = swaps_method ? way.method : usual;
     SCOPED_TRACE(method + " " + way.flags + (way.which == shell ? "on the shell" : ""));
     if (!stock.contains(stock_method)) stock[stock_method] = run(stock_method, "");
-    if (!(way.which & aijdia)) continue;  // until the KSP types and the shell are rewritten
     const int plans = times_printed("diasolve: rank");
     const Outcome ours = run(method, std::string("-dia_view ") + way.flags, way.which == shell);
     expect_same(ours, stock[stock_method], one, way);
