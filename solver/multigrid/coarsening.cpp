@@ -62,6 +62,11 @@ void Coarsening::weigh_planes(const GridOperator& fine, RowRange planes) {
   Lines::Writer writer(weights_, planes);
   for (Index z = planes.first; z < planes.last; ++z) {
     if (axis_ == 2 && !is_fine(z)) continue;
+    if (z - 2 >= planes.first && (axis_ != 2 || is_fine(z - 2)) &&
+        fine.lines().repeats({z - 3, z + 2})) {
+      writer.repeat_plane(z);
+      continue;
+    }
     for (Index y = 0; y < fine_.sides[1]; ++y) {
       if (axis_ == 1 && !is_fine(y)) continue;
       const Index line = fine.lines().number(y, z);

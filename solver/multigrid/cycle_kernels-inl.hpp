@@ -16,11 +16,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace diasolve::multigrid::HWY_NAMESPACE {
 
+constexpr std::ptrdiff_t vector_lookahead = 512;  // values
+
 inline float narrow(const double* r, double scale, const float* inverse_pivots, float* b,
                     Index width) {
   // As integers, sizes keep their order, and NaN is the largest.
   Integers largest{};
   const auto convert = [&](Index x) {
+    for (int k = 0; k < lanes; k += 8) prefetch(r + x + k + vector_lookahead);
+    prefetch(b + x + vector_lookahead);
     Doubles wide;
     std::memcpy(&wide, r + x, sizeof wide);
     const Vector all = __builtin_convertvector(wide * scale, Vector);
@@ -46,13 +50,15 @@ inline float narrow(const double* r, double scale, const float* inverse_pivots, 
 
 inline void widen(const float* x, const float* correction, double scale, double* z, Index width) {
   const auto convert = [&](Index i) {
+    prefetch(x + i - vector_lookahead);
+    for (int k = 0; k < lanes; k += 8) prefetch(z + i + k - vector_lookahead);
     const Doubles wide =
         __builtin_convertvector(load(x + i) + load(correction + i), Doubles) * scale;
     std::memcpy(z + i, &wide, sizeof wide);
   };
   if (width >= lanes) {
-    for (Index i = 0; i < width - lanes; i += lanes) convert(i);
-    convert(width - lanes);
+    for (Index i = width - lanes; i > 0; i -= lanes) convert(i);
+    convert(0);
   } else {
     for (Index i = 0; i < width; ++i) z[i] = (x[i] + correction[i]) * scale;
   }
@@ -71,6 +77,10 @@ struct LineTerms {
     for (int k = 0; k < size; ++k) arrays[k] = {terms[k].entries.on(line), x + terms[k].neighbour};
   }
 
+  HWY_INLINE void prefetch_entries(std::ptrdiff_t i) const {
+    for (int k = 0; k < size; ++k) prefetch(arrays[k].first + i);
+  }
+
   /// start - sum of entry (neighbour - centre)
   HWY_INLINE Vector subtract(Vector start, Index i, Vector centre = Vector{}) const {
     Vector other{};
@@ -84,47 +94,68 @@ struct LineTerms {
   }
 };
 
+/// From one line's coefficients to another's; 0 where they are shared, and so in the cache.
+HWY_INLINE std::ptrdiff_t distance(const Diagonal& diagonal, Index line, Index lookahead) {
+  const auto address = [&](Index at) { return reinterpret_cast<std::intptr_t>(diagonal.on(at)); };
+  return (address(line + lookahead) - address(line)) / std::ptrdiff_t{sizeof(float)};
+}
+
+/// One line of a triangular solve. `direction` is 1 forwards, and -1 backwards and in place.
+template <int count, int direction>
+HWY_INLINE void sweep_line(const Triangle& triangle, const Plane& plane, Index line, const float* b,
+                           float* x) {
+  const LineTerms<count> terms(triangle.from_other_lines, line, x);
+  const float* inverse_pivots = triangle.inverse_pivots.on(line);
+  const float* along = triangle.along_line.on(line);
+  const Index lookahead = direction * plane.lookahead;
+  const std::ptrdiff_t next_pivots = distance(triangle.inverse_pivots, line, lookahead);
+  const std::ptrdiff_t next_entries = distance(triangle.along_line, line, lookahead);
+  const Index last = (plane.width - 1) / lanes * lanes;
+  Vector carry{};
+  for (Index done = 0; done <= last; done += lanes) {
+    const Index i = direction > 0 ? done : last - done;
+    prefetch(x + i + direction * vector_lookahead);
+    if (next_entries != 0) {
+      prefetch(inverse_pivots + i + next_pivots);
+      prefetch(along + i + next_entries);
+      terms.prefetch_entries(i + next_entries);
+    }
+    const Vector inverse = load(inverse_pivots + i);
+    const Vector value = direction > 0 ? inverse * terms.subtract(load(b + i), i)
+                                       : load(x + i) + inverse * terms.subtract(Vector{}, i);
+    store(recur<direction>(value, -inverse * load(along + i), carry), x + i);
+  }
+}
+
 template <int count>
 void forward_with(const Triangle& lower, const Plane& plane, const float* b, float* x) {
-  const auto [first_line, lines, width, pitch] = plane;
-  for (Index line = first_line; line < first_line + lines; ++line, b += pitch, x += pitch) {
-    const LineTerms<count> terms(lower.from_other_lines, line, x);
-    const float* inverse_pivots = lower.inverse_pivots.on(line);
-    const float* along = lower.along_line.on(line);
-    Vector carry{};
-    for (Index i = 0; i < width; i += lanes) {
-      const Vector inverse = load(inverse_pivots + i);
-      const Vector value = inverse * terms.subtract(load(b + i), i);
-      store(recur<1>(value, -inverse * load(along + i), carry), x + i);
-    }
+  for (Index y = 0; y < plane.lines; ++y) {
+    sweep_line<count, 1>(lower, plane, plane.first_line + y, b + y * plane.pitch,
+                         x + y * plane.pitch);
   }
 }
 
 template <int count>
 void backward_with(const Triangle& upper, const Plane& plane, float* x) {
-  const auto [first_line, lines, width, pitch] = plane;
-  x += (lines - 1) * pitch;
-  for (Index line = first_line + lines - 1; line >= first_line; --line, x -= pitch) {
-    const LineTerms<count> terms(upper.from_other_lines, line, x);
-    const float* inverse_pivots = upper.inverse_pivots.on(line);
-    const float* along = upper.along_line.on(line);
-    Vector carry{};
-    for (Index i = (width - 1) / lanes * lanes; i >= 0; i -= lanes) {
-      const Vector inverse = load(inverse_pivots + i);
-      const Vector value = load(x + i) + inverse * terms.subtract(Vector{}, i);
-      store(recur<-1>(value, -inverse * load(along + i), carry), x + i);
-    }
+  for (Index y = plane.lines - 1; y >= 0; --y) {
+    sweep_line<count, -1>(upper, plane, plane.first_line + y, nullptr, x + y * plane.pitch);
   }
 }
 
 template <int count>
 void residual_with(std::span<const Term> all_terms, const Diagonal& row_sums, const Plane& plane,
                    const float* b, const float* x, float* r) {
-  const auto [first_line, lines, width, pitch] = plane;
+  const auto [first_line, lines, width, pitch, lookahead] = plane;
   for (Index line = first_line; line < first_line + lines; ++line) {
     const LineTerms<count> terms(all_terms, line, x);
     const float* sums = row_sums.on(line);
+    const std::ptrdiff_t next = distance(row_sums, line, lookahead);
     for (Index i = 0; i < width; i += lanes) {
+      prefetch(b + i + vector_lookahead);
+      if (next != 0) {
+        prefetch(sums + i + next);
+        terms.prefetch_entries(i + next);
+      }
       const Vector centre = load(x + i);
       store(terms.subtract(load(b + i) - load(sums + i) * centre, i, centre), r + i);
     }
@@ -184,6 +215,7 @@ inline void residual(std::span<const Term> terms, const Diagonal& row_sums, cons
 
 inline void add_line(const float* base, const float* line, float* out, Index width) {
   for (Index i = 0; i < width; i += lanes) {
+    prefetch(out + i + vector_lookahead);
     store(base != nullptr ? load(base + i) + load(line + i) : load(line + i), out + i);
   }
 }

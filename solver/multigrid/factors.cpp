@@ -33,7 +33,7 @@ class IncompleteFactors::Elimination {
  public:
   Elimination(IncompleteFactors& factors, const GridOperator& matrix, RowRange block);
 
-  void factor_line(Index y, Index z);
+  void factor_plane(Index z);
 
  private:
   struct Update {
@@ -56,7 +56,13 @@ class IncompleteFactors::Elimination {
   float* multiplier_of(int slot, Orientation orientation) {
     return &multipliers_[(2 * slot + (orientation == Orientation::plain ? 0 : 1)) * pitch_];
   }
+  bool in_block(Index y, Index z, const Step& step) const {
+    return y + step[1] >= 0 && y + step[1] < matrix_.slab().sides[1] &&
+           z + step[2] >= block_.first && z + step[2] < block_.last;
+  }
   void eliminate(const Entry& entry, Index line, bool inside, float* values);
+  void stiffen_at_cuts(Index y, Index z);
+  void factor_line(Index y, Index z);
 
   IncompleteFactors& factors_;
   const GridOperator& matrix_;
@@ -67,9 +73,10 @@ class IncompleteFactors::Elimination {
   Lines::Writer writer_;
   host::LargeVector<float> multipliers_;
   std::vector<Entry> entries_;
-  std::vector<Diagonal> row_diagonals_;
+  std::vector<std::pair<int, Diagonal>> row_;  // by slot
   std::array<Diagonal, 2> coupling_;
-  std::vector<const float*> row_;
+  host::LargeVector<float> stiffening_;
+  PivotLine pivots_{};
   std::vector<Product> updates_;
   std::vector<Product> eliminated_;
 };
@@ -85,9 +92,12 @@ IncompleteFactors::Elimination::Elimination(IncompleteFactors& factors, const Gr
       writer_(factors.lines_, block),
       multipliers_(pitch_ * 2 * centre_slot),
       coupling_{factors.entries(matrix, west, Orientation::plain),
-                factors.entries(matrix, west, Orientation::transposed)} {
+                factors.entries(matrix, west, Orientation::transposed)},
+      stiffening_(pitch_) {
+  pivots_.entries.fill(matrix.zeros().on(0));
+  pivots_.stiffening = stiffening_.data();
   for (const int slot : matrix.slots()) {
-    row_diagonals_.push_back(matrix.entries(slot));
+    row_.emplace_back(slot, matrix.entries(slot));
     if (slot > centre_slot) continue;
     plan(slot, Orientation::plain);
     if (factors.has_own_entries_ && !matrix.symmetric()) plan(slot, Orientation::transposed);
@@ -126,14 +136,31 @@ void IncompleteFactors::Elimination::eliminate(const Entry& entry, Index line, b
   writer_.seal(values, inside ? width_ : 0, false);
 }
 
+/// Both sides of a cut would correct the whole of a jump across it, and so overshoot. Part of each
+/// coupling that is left out therefore goes onto the diagonal.
+void IncompleteFactors::Elimination::stiffen_at_cuts(Index y, Index z) {
+  constexpr float share = 0.4F;
+  std::fill(stiffening_.begin(), stiffening_.end(), 0.0F);
+  const bool inner = in_block(y, z, {0, -1, -1}) && in_block(y, z, {0, 1, 1});
+  if (inner && !matrix_.slab().periodic[0]) return;
+  for (const int slot : matrix_.slots()) {
+    const Step step = step_of(slot);
+    const float* entries = pivots_.entries[slot];
+    if (!in_block(y, z, step)) {
+      for (Index x = 0; x < width_; ++x) stiffening_[x] -= share * entries[x];
+    } else if (step[0] != 0) {
+      const Index end = step[0] < 0 ? 0 : width_ - 1;
+      stiffening_[end] -= share * entries[end];
+    }
+  }
+}
+
 void IncompleteFactors::Elimination::factor_line(Index y, Index z) {
   const Index line = factors_.lines_.number(y, z);
   float* arrays = writer_.open(y, z);
   eliminated_.clear();
   for (const Entry& entry : entries_) {
-    const Index other_y = y + entry.step[1];
-    const bool inside =
-        other_y >= 0 && other_y < matrix_.slab().sides[1] && z + entry.step[2] >= block_.first;
+    const bool inside = in_block(y, z, entry.step);
     const float* values = entry.of_matrix.on(line);
     if (factors_.has_own_entries_) {
       values = arrays + entry.array * pitch_;
@@ -147,13 +174,24 @@ void IncompleteFactors::Elimination::factor_line(Index y, Index z) {
       std::fill_n(entry.multiplier, pitch_, 0.0F);
     }
   }
-  row_.clear();
-  for (const Diagonal& diagonal : row_diagonals_) row_.push_back(diagonal.on(line));
+  for (const auto& [slot, entries] : row_) pivots_.entries[slot] = entries.on(line);
+  pivots_.entries[centre_slot] = matrix_.row_sums().on(line);
+  pivots_.eliminated = eliminated_;
+  pivots_.coupling = {coupling_[0].on(line), coupling_[1].on(line)};
+  stiffen_at_cuts(y, z);
   float* inverse_pivots = arrays + (factors_.lines_.arrays() - 1) * pitch_;
-  kernels_.invert_pivots(row_, matrix_.row_sums().on(line), eliminated_,
-                         {coupling_[0].on(line), coupling_[1].on(line)}, inverse_pivots, width_);
+  kernels_.invert_pivots(pivots_, inverse_pivots, width_);
   writer_.seal(inverse_pivots, width_, false);
   writer_.close();
+}
+
+void IncompleteFactors::Elimination::factor_plane(Index z) {
+  // With constant coefficients the factors settle within a few planes.
+  if (z - 2 >= block_.first && z + 1 < block_.last && matrix_.lines().repeats({z - 2, z + 2}) &&
+      factors_.lines_.repeats({z - 2, z})) {
+    return writer_.repeat_plane(z);
+  }
+  for (Index y = 0; y < matrix_.slab().sides[1]; ++y) factor_line(y, z);
 }
 
 IncompleteFactors::IncompleteFactors(const GridOperator& matrix,
@@ -172,9 +210,7 @@ IncompleteFactors::IncompleteFactors(const GridOperator& matrix,
   lines_ = Lines(open, has_own_entries_ ? arrays + 1 : 1);
   for_each_block(blocks, [&](int, RowRange block) {
     Elimination elimination(*this, matrix, block);
-    for (Index z = block.first; z < block.last; ++z) {
-      for (Index y = 0; y < open.sides[1]; ++y) elimination.factor_line(y, z);
-    }
+    for (Index z = block.first; z < block.last; ++z) elimination.factor_plane(z);
   });
 }
 

@@ -165,6 +165,12 @@ GridOperator galerkin_product(const GridOperator& fine, const Coarsening& coarse
     LineProduct product(fine, coarsening, coarse);
     Lines::Writer writer(coarse.lines(), block);
     for (Index z = block.first; z < block.last; ++z) {
+      // A coarse plane depends on the fine ones up to two away.
+      const Index centre = axis == 2 ? 2 * z : z;
+      if (z > block.first && fine.lines().repeats({centre - 4, centre + 3})) {
+        writer.repeat_plane(z);
+        continue;
+      }
       for (Index y = 0; y < slab.sides[1]; ++y) {
         product.multiply(y, z, writer.open(y, z));
         writer.seal_all();

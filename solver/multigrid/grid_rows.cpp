@@ -67,11 +67,11 @@ void GridRows::for_each_run(const Coordinates& sides, RowRange rows,
 }
 
 bool GridRows::repeat_pattern(RowRange rows) const {
-  const bool own = points_.empty()
-                       ? repeats(rows_.own, rows, [](Index column) { return column; })
-                       : repeats(rows_.own, rows, [&](Index column) { return points_[column]; });
-  return own && (rows_.foreign.rows == 0 ||
-                 repeats(rows_.foreign, rows, [&](Index ghost) { return ghost_point(ghost); }));
+  return repeats(rows_.own, rows, [](Index column) { return column; }) &&
+         (points_.empty() ||
+          repeats(rows_.own, rows, [&](Index column) { return points_[column]; })) &&
+         (rows_.foreign.rows == 0 ||
+          repeats(rows_.foreign, rows, [&](Index ghost) { return ghost_point(ghost); }));
 }
 
 Index GridRows::end_of_group(RowRange rows) const {

@@ -11,11 +11,17 @@ namespace diasolve::multigrid {
 using Coordinates = std::array<GlobalIndex, 3>;
 
 /// Neighbouring rows whose entries fill the same slots, so that their values form a dense table.
+/// Each of their own columns is one more than in the row before.
 struct RowGroup {
   RowRange rows;
   int place = 0;
   std::vector<int> own_slots;  // of each entry in a row; may be no_slot
   std::vector<int> foreign_slots;
+
+  /// Among the own entries; their count if there is none.
+  std::size_t position_of_diagonal() const {
+    return std::find(own_slots.begin(), own_slots.end(), centre_slot) - own_slots.begin();
+  }
 };
 
 /// One rank's rows, seen as points of a lattice.

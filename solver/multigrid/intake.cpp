@@ -2,134 +2,54 @@
 
 #include <atomic>
 #include <cmath>
-#include <limits>
 
+#include "solver/multigrid/kernels.hpp"
 #include "support/agreement.hpp"
 
 namespace diasolve::multigrid {
 namespace {
 
-/// One of a group's two parts, as a dense table.
-struct Table {
-  const double* values = nullptr;
-  const Index* columns = nullptr;
-  std::size_t length = 0;  // of a row
-
-  Table(const CsrView& part, RowRange rows, const std::vector<int>& slots) : length(slots.size()) {
-    if (length == 0) return;
-    values = &part.values[part.row_starts[rows.first]];
-    columns = &part.column_indices[part.row_starts[rows.first]];
-  }
-  const double* row(Index index) const { return values + index * length; }
-};
-
-std::size_t position_of_diagonal(const RowGroup& group) {
-  return std::find(group.own_slots.begin(), group.own_slots.end(), centre_slot) -
-         group.own_slots.begin();
-}
-
-/// `magnitude` adds up the sizes of all the row's entries.
-bool is_isolated(double diagonal, double magnitude) {
-  return magnitude <= std::abs(diagonal) * (1 + 1e-9);
-}
-
-/// What must be known of the matrix before it is converted.
-struct Survey {
-  Stencil stencil = 0;  // in the slab's slots
-  double scale = 1;
-  std::vector<IsolatedRow> isolated;
-  bool any_isolated = false;
-};
-
-/// Collective. Looks at every `step`th stretch of rows.
-Survey survey_rows(const GridRows& rows, const Placement& placement, const SlotFinder& finder,
-                   GlobalIndex step) {
-  Survey survey;
-  Stencil used = 0;
-  bool off_lattice = false;
-  double smallest = std::numeric_limits<double>::max();
-  double largest = 0;
-  GlobalIndex signs = 0;
-  const auto note = [&](const RowGroup& group) {
-    const std::optional<Stencil> slots = rows.slots_in_use(group);
-    used |= slots.value_or(0);
-    off_lattice |= !slots;
-    const Table own(rows.view().own, group.rows, group.own_slots);
-    const Table foreign(rows.view().foreign, group.rows, group.foreign_slots);
-    const std::size_t centre = position_of_diagonal(group);
-    for (Index i = 0; i < group.rows.size(); ++i) {
-      double magnitude = 0;
-      for (std::size_t k = 0; k < own.length; ++k) magnitude += std::abs(own.row(i)[k]);
-      for (std::size_t k = 0; k < foreign.length; ++k) magnitude += std::abs(foreign.row(i)[k]);
-      const double diagonal = centre < own.length ? own.row(i)[centre] : 0;
-      if (is_isolated(diagonal, magnitude)) {
-        survey.isolated.push_back({group.rows.first + i, diagonal == 0 ? 0 : 1 / diagonal});
-        continue;
-      }
-      smallest = std::min(smallest, magnitude);
-      largest = std::max(largest, magnitude);
-      signs += diagonal < 0 ? -1 : 1;
-    }
-  };
-  for (const RowRange stretch : sample_rows(rows.view().rows, step)) {
-    rows.for_each_group(finder, stretch, note);
-  }
-
-  MPI_Comm comm = placement.slab().team.comm;
-  agree(comm, [&] {
-    if (off_lattice) throw InputError("the matrix has entries beyond its grid's 27-point stencil");
-  });
-  survey.any_isolated = on_any_rank(comm, !survey.isolated.empty());
-  MPI_Allreduce(MPI_IN_PLACE, &used, 1, MPI_UINT32_T, MPI_BOR, comm);
-  MPI_Allreduce(MPI_IN_PLACE, &smallest, 1, MPI_DOUBLE, MPI_MIN, comm);
-  MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, comm);
-  MPI_Allreduce(MPI_IN_PLACE, &signs, 1, MPI_INT64_T, MPI_SUM, comm);
-  for (int slot = 0; slot < slot_count; ++slot) {
-    if (slot == centre_slot || !holds(used, slot)) continue;
-    const int turned = placement.turned(slot);
-    survey.stencil |= Stencil{1} << turned | Stencil{1} << opposite(turned);
-  }
-  if (largest > 0) {
-    const int middle = std::ilogb(smallest) / 2 + std::ilogb(largest) / 2;
-    survey.scale = std::ldexp(signs < 0 ? -1.0 : 1.0, -middle);
-  }
-  return survey;
-}
-
 /// Writes rows into the arrays of a level.
 class Converter {
  public:
   /// Collective.
-  Converter(const GridRows& rows, const Placement& placement, const SlotFinder& finder,
-            const Survey& survey, const GridOperator& matrix);
+  Converter(const GridRows& rows, const Placement& placement, const Survey& survey,
+            const GridOperator& matrix);
 
-  /// `arrays` lie `pitch` apart, and start with the first of these rows.
+  /// `arrays` lie `pitch` apart, hold zeros, and start with the first of these rows.
   void convert(RowRange rows, float* arrays, std::ptrdiff_t pitch);
   /// Whether some row had what the survey did not see.
   bool surprised() const { return surprised_; }
 
  private:
-  static constexpr int batch = 64;  // rows
-  using Sums = std::array<double, batch>;
-
-  void add_part(const Table& table, const std::vector<int>& slots, const char* isolated_columns,
-                RowRange rows, float* arrays, std::ptrdiff_t pitch, Sums& sums, Sums& magnitudes);
+  bool expects(int slot) const { return slot != no_slot && holds(expected_, slot); }
+  bool is_isolated(Index row) const { return !isolated_rows_.empty() && isolated_rows_[row] != 0; }
+  void convert_row(const RowGroup& group, Index row, float* arrays, std::ptrdiff_t pitch);
+  /// As if no row or column were isolated. Returns whether some row is.
+  bool convert_densely(const RowGroup& group, float* arrays, std::ptrdiff_t pitch);
+  /// For each row, whether it has an isolated column; its diagonal's counts too.
+  std::vector<char> touch_isolated(const RowGroup& group) const;
   void convert_group(const RowGroup& group, float* arrays, std::ptrdiff_t pitch);
 
   const GridRows& rows_;
-  const SlotFinder& finder_;
+  const Kernels& kernels_;
+  SlotFinder finder_;
   double scale_;
-  int array_count_;
+  int array_of_sums_;
   Stencil expected_ = Stencil{1} << centre_slot;  // in the lattice's slots, as the next is
   std::array<int, slot_count> arrays_{};
-  std::vector<char> isolated_rows_;
+  std::vector<char> isolated_rows_;  // both are empty if no rank has any
   std::vector<char> isolated_ghosts_;
   std::atomic<bool> surprised_ = false;
 };
 
-Converter::Converter(const GridRows& rows, const Placement& placement, const SlotFinder& finder,
-                     const Survey& survey, const GridOperator& matrix)
-    : rows_(rows), finder_(finder), scale_(survey.scale), array_count_(matrix.lines().arrays()) {
+Converter::Converter(const GridRows& rows, const Placement& placement, const Survey& survey,
+                     const GridOperator& matrix)
+    : rows_(rows),
+      kernels_(*placement.slab().team.kernels),
+      finder_(placement.sides()),
+      scale_(survey.scale),
+      array_of_sums_(matrix.array_of_sums()) {
   for (int slot = 0; slot < slot_count; ++slot) {
     arrays_[slot] = matrix.array_of(placement.turned(slot));
     if (holds(survey.stencil, placement.turned(slot))) expected_ |= Stencil{1} << slot;
@@ -140,64 +60,79 @@ Converter::Converter(const GridRows& rows, const Placement& placement, const Slo
   isolated_ghosts_ = rows.at_ghosts<char>(isolated_rows_);
 }
 
-void Converter::add_part(const Table& table, const std::vector<int>& slots,
-                         const char* isolated_columns, RowRange rows, float* arrays,
-                         std::ptrdiff_t pitch, Sums& sums, Sums& magnitudes) {
-  const std::size_t length = table.length;
-  const double scale = scale_;
-  std::array<float, batch> unwanted;
-  for (std::size_t k = 0; k < length; ++k) {
-    const double* values = table.row(rows.first) + k;
-    if (slots[k] == no_slot || !holds(expected_, slots[k])) {
-      for (Index i = 0; i < rows.size(); ++i) {
-        if (values[i * length] != 0) surprised_ = true;
+void Converter::convert_row(const RowGroup& group, Index row, float* arrays, std::ptrdiff_t pitch) {
+  const bool isolated = is_isolated(row);
+  double sum = 0;
+  double magnitude = 0;
+  double diagonal = 0;
+  const auto add = [&](const CsrView& part, const std::vector<int>& slots,
+                       const std::vector<char>& isolated_columns) {
+    for (std::size_t k = 0; k < slots.size(); ++k) {
+      const std::size_t entry = part.row_starts[row] + k;
+      const bool dropped = isolated || (!isolated_columns.empty() &&
+                                        isolated_columns[part.column_indices[entry]] != 0);
+      const double value = dropped ? 0 : part.values[entry];
+      sum += value;
+      magnitude += std::abs(part.values[entry]);
+      if (slots[k] == centre_slot) diagonal = value;
+      if (!expects(slots[k])) {
+        if (part.values[entry] != 0) surprised_ = true;
+      } else if (arrays_[slots[k]] != no_slot) {
+        arrays[arrays_[slots[k]] * pitch] = static_cast<float>(value * scale_);
       }
-      continue;
     }
-    const int array = arrays_[slots[k]];
-    float* entries = array == no_slot ? unwanted.data() : arrays + array * pitch;
-    const auto take = [&](Index i, double value) {
-      sums[i] += value;
-      magnitudes[i] += std::abs(value);
-      entries[i] = static_cast<float>(value * scale);
-    };
-    if (isolated_columns == nullptr) {
-      for (Index i = 0; i < rows.size(); ++i) take(i, values[i * length]);
-    } else {
-      const Index* columns = table.columns + rows.first * length + k;
-      for (Index i = 0; i < rows.size(); ++i) {
-        take(i, isolated_columns[columns[i * length]] != 0 ? 0 : values[i * length]);
-      }
+  };
+  add(rows_.view().own, group.own_slots, isolated_rows_);
+  add(rows_.view().foreign, group.foreign_slots, isolated_ghosts_);
+  arrays[array_of_sums_ * pitch] =
+      std::abs(sum) > rounding_share * magnitude ? static_cast<float>(sum * scale_) : 0;
+  if (!isolated && magnitude <= isolation_ratio * std::abs(diagonal)) surprised_ = true;
+}
+
+bool Converter::convert_densely(const RowGroup& group, float* arrays, std::ptrdiff_t pitch) {
+  std::array<float*, slot_count> targets{};
+  std::uint64_t unexpected = 0;
+  for (std::size_t k = 0; k < group.own_slots.size(); ++k) {
+    const int slot = group.own_slots[k];
+    if (!expects(slot)) {
+      unexpected |= std::uint64_t{1} << k;
+    } else if (arrays_[slot] != no_slot) {
+      targets[k] = arrays + arrays_[slot] * pitch;
     }
   }
+  const CsrView& own = rows_.view().own;
+  const auto [isolated, surprising] =
+      kernels_.spread({.values = own.values.data() + own.row_starts[group.rows.first],
+                       .rows = group.rows.size(),
+                       .diagonal = group.position_of_diagonal(),
+                       .targets = std::span(targets).first(group.own_slots.size()),
+                       .unexpected = unexpected,
+                       .scale = scale_,
+                       .sums = arrays + array_of_sums_ * pitch});
+  if (surprising) surprised_ = true;
+  return isolated;
+}
+
+std::vector<char> Converter::touch_isolated(const RowGroup& group) const {
+  std::vector<char> touch(group.rows.size());
+  for (const Index first_column : rows_.view().own.columns_of(group.rows.first)) {
+    std::transform(touch.begin(), touch.end(), isolated_rows_.begin() + first_column, touch.begin(),
+                   std::bit_or());
+  }
+  return touch;
 }
 
 void Converter::convert_group(const RowGroup& group, float* arrays, std::ptrdiff_t pitch) {
-  const Table own(rows_.view().own, group.rows, group.own_slots);
-  const Table foreign(rows_.view().foreign, group.rows, group.foreign_slots);
-  const std::size_t centre = position_of_diagonal(group);
-  const bool any_isolated = !isolated_rows_.empty();
-  for (Index first = 0; first < group.rows.size(); first += batch, arrays += batch) {
-    const RowRange rows{first, std::min(first + batch, group.rows.size())};
-    Sums sums;
-    Sums magnitudes;
-    std::fill_n(sums.begin(), rows.size(), 0.0);
-    std::fill_n(magnitudes.begin(), rows.size(), 0.0);
-    add_part(own, group.own_slots, any_isolated ? isolated_rows_.data() : nullptr, rows, arrays,
-             pitch, sums, magnitudes);
-    add_part(foreign, group.foreign_slots, any_isolated ? isolated_ghosts_.data() : nullptr, rows,
-             arrays, pitch, sums, magnitudes);
-    float* row_sums = arrays + (array_count_ - 1) * pitch;
-    for (Index i = 0; i < rows.size(); ++i) {
-      // A sum that is only rounding would hide a null space.
-      const bool vanishes = std::abs(sums[i]) <= 1e-14 * magnitudes[i];
-      row_sums[i] = vanishes ? 0 : static_cast<float>(sums[i] * scale_);
-      if (!any_isolated) {
-        const double diagonal = centre < own.length ? own.row(first + i)[centre] : 0;
-        if (is_isolated(diagonal, magnitudes[i])) surprised_ = true;
-      } else if (isolated_rows_[group.rows.first + first + i] != 0) {
-        for (int array = 0; array < array_count_; ++array) arrays[array * pitch + i] = 0;
-      }
+  const auto [first, last] = group.rows;
+  const bool dense = group.rows.size() >= DenseRows::fewest && group.foreign_slots.empty() &&
+                     group.own_slots.size() <= slot_count;
+  if (!dense || convert_densely(group, arrays, pitch)) {
+    for (Index row = first; row < last; ++row)
+      convert_row(group, row, arrays + (row - first), pitch);
+  } else if (!isolated_rows_.empty()) {
+    const std::vector<char> touch = touch_isolated(group);
+    for (Index i = 0; i < last - first; ++i) {
+      if (touch[i] != 0) convert_row(group, first + i, arrays + i, pitch);
     }
   }
 }
@@ -254,15 +189,13 @@ void fill_lines(Converter& converter, const Placement& placement, Lines& lines) 
 }  // namespace
 
 Intake take_in(const GridRows& rows, const Placement& placement, bool symmetric) {
-  const SlotFinder finder(placement.sides());
-  // A sample saves a pass over the values, unless it misses something or shows isolated rows.
-  for (GlobalIndex step = 31;; step = 1) {
-    Survey survey = survey_rows(rows, placement, finder, step);
-    if (step > 1 && survey.any_isolated) continue;
+  std::optional<Survey> guess = survey_sample(rows, placement);
+  for (;; guess.reset()) {
+    Survey survey = guess ? std::move(*guess) : survey_rows(rows, placement);
     GridOperator matrix(placement.slab(), survey.stencil, symmetric);
-    Converter converter(rows, placement, finder, survey, matrix);
+    Converter converter(rows, placement, survey, matrix);
     fill_lines(converter, placement, matrix.lines());
-    if (step > 1 && on_any_rank(placement.slab().team.comm, converter.surprised())) continue;
+    if (guess && on_any_rank(placement.slab().team.comm, converter.surprised())) continue;
     matrix.lines().fetch_ghosts();
     return {std::move(matrix), survey.scale, std::move(survey.isolated)};
   }

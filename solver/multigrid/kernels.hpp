@@ -18,6 +18,7 @@ struct Plane {
   Index lines = 0;
   Index width = 0;
   std::ptrdiff_t pitch = 0;
+  Index lookahead = 0;  // in line numbers: whose coefficients to prefetch
 };
 
 /// One triangle of an incomplete factorisation.
@@ -58,6 +59,32 @@ struct GalerkinLine {
   bool collapses;  // the coarse point is its own neighbour
 };
 
+/// A row sum below this share of the row's magnitudes is rounding, and would hide a null space.
+constexpr double rounding_share = 1e-14;
+/// A row whose magnitudes add up to no more than this many diagonal entries is isolated.
+constexpr double isolation_ratio = 1 + 1e-9;
+
+/// Rows of equal length that follow one another, and the arrays that their entries go to.
+struct DenseRows {
+  static constexpr Index fewest = most_lanes / 2;
+
+  const double* values;
+  Index rows;
+  std::size_t diagonal;             // its position in a row
+  std::span<float* const> targets;  // by position; null for what is not kept
+  std::uint64_t unexpected;         // a bit for each position that should hold zeros
+  double scale;
+  float* sums;
+};
+
+/// What decides the pivots of one line.
+struct PivotLine {
+  std::array<const float*, slot_count> entries;  // of the matrix, with the rows' sums at the centre
+  const float* stiffening;                       // to add to the diagonal
+  std::span<const Product> eliminated;           // what the other lines add to it
+  Product coupling;                              // each point's two entries with the one before
+};
+
 /// The inner loops, compiled for one instruction set. Those on floats alone work in whole vectors,
 /// and so run on into a line's padding.
 struct Kernels {
@@ -87,6 +114,8 @@ struct Kernels {
   void (*interpolate_line)(const float* base, const float* coarse, Weights<const float*> weights,
                            float* fine, Index width);
 
+  /// Returns whether some row is isolated, and whether some has an unexpected entry.
+  std::pair<bool, bool> (*spread)(const DenseRows& rows);
   /// `width` counts pairs.
   void (*deinterleave)(const float* line, float* even, float* odd, Index width);
   /// From the entries that point backwards and forwards along the axis.
@@ -94,10 +123,7 @@ struct Kernels {
                 Weights<float*> interpolation, Weights<float*> restriction, Index width);
   void (*galerkin)(const GalerkinLine& line, Index width);
   void (*negate_product)(Product product, float* out, Index width);
-  /// Finishes a line of a factorisation. `eliminated` has what the other lines add to the
-  /// pivots, and `coupling` each point's two entries with the point before it.
-  void (*invert_pivots)(Arrays entries, const float* row_sums, std::span<const Product> eliminated,
-                        Product coupling, float* inverse_pivots, Index width);
+  void (*invert_pivots)(const PivotLine& line, float* inverse_pivots, Index width);
 };
 
 /// By a name from host::instruction_sets(), or "auto". Throws InputError for any other.

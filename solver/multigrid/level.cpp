@@ -39,6 +39,7 @@ Level::Level(GridOperator matrix) : matrix_(std::move(matrix)), blocks_(matrix_.
 }
 
 const Smoother& Level::smoother_for(Orientation orientation) {
+  if (matrix_.symmetric()) orientation = Orientation::plain;
   std::optional<Smoother>& smoother = smoothers_[static_cast<int>(orientation)];
   if (!smoother) smoother.emplace(matrix_, *factors_, orientation, x_);
   return *smoother;

@@ -66,6 +66,13 @@ void Lines::Writer::close() {
   --left_;
 }
 
+void Lines::Writer::repeat_plane(Index z) {
+  for (Index y = 0; y < std::ssize(below_); ++y) {
+    if (below_[y] != nullptr) lines_.set(y, z, below_[y]);
+  }
+  left_ -= below_.size();
+}
+
 void Lines::Release::operator()(float* memory) const { host::free_large(memory, bytes); }
 
 Lines::Lines(const Slab& slab, int arrays)
@@ -99,13 +106,10 @@ void Lines::set(Index y, Index z, const float* line) {
   if (y >= side - ghosts) table_[number(y - side, z)] = line;
 }
 
-std::size_t Lines::distinct() const {
-  std::vector<const float*> lines;
-  for (Index z = first_; z < slab_.planes().last; ++z) {
-    lines.insert(lines.end(), &table_[number(0, z)], &table_[number(slab_.sides[1], z)]);
-  }
-  std::sort(lines.begin(), lines.end(), std::less());
-  return std::unique(lines.begin(), lines.end()) - lines.begin();
+bool Lines::repeats(RowRange planes) const {
+  if (planes.first < first_ - ghosts || planes.last > slab_.planes().last + ghosts) return false;
+  const auto plane = [&](Index z) { return table_.begin() + number(-ghosts, z); };
+  return std::equal(plane(planes.first + 1), plane(planes.last), plane(planes.first));
 }
 
 void Lines::fetch(const PlaneRoutes& routes, const Lines& from) {

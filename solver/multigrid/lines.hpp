@@ -35,6 +35,8 @@ class Lines {
     void seal(float* array, Index count, bool wraps) const;
     void seal_all() const;
     void close();
+    /// Makes a plane the same as the last one written.
+    void repeat_plane(Index z);
 
    private:
     void reserve();
@@ -60,8 +62,8 @@ class Lines {
   Diagonal array(int index, const Step& step = {}) const {
     return {table_.data(), step[1] + step[2] * stride_, index * slab_.pitch() + step[0]};
   }
-  /// The lines of this rank that have memory of their own.
-  std::size_t distinct() const;
+  /// Whether these planes all share the memory of the first, so that work on one serves for all.
+  bool repeats(RowRange planes) const;
 
   /// Collective. Fills the ghost planes.
   void fetch_ghosts();

@@ -7,6 +7,7 @@
 
 #include "solver/multigrid/intake.hpp"
 #include "solver/multigrid/level.hpp"
+#include "solver/multigrid/row_scaling.hpp"
 #include "support/agreement.hpp"
 #include "support/names.hpp"
 
@@ -47,6 +48,7 @@ class Multigrid::Cycle {
                     &multigrid::kernels_for(settings.instruction_set)},
                    rows, lattice),
         intake_(take_in(rows, placement_, settings.symmetric)),
+        row_factors_(undo_row_scaling(intake_.matrix)),
         finest_(std::move(intake_.matrix)) {}
 
   void apply(Orientation orientation, std::span<const double> r, std::span<double> z);
@@ -62,22 +64,28 @@ class Multigrid::Cycle {
   OwnCommunicator comm_;
   multigrid::Placement placement_;
   multigrid::Intake intake_;
+  std::optional<multigrid::Field> row_factors_;  // the finest level is these times the matrix
   Level finest_;
   std::vector<double> staged_;
 };
 
 float Multigrid::Cycle::start(Orientation orientation, std::span<const double> r, double scale) {
   const multigrid::Slab& slab = placement_.slab();
+  const multigrid::Kernels& kernels = *slab.team.kernels;
   const multigrid::Diagonal inverse_pivots = finest_.factors().inverse_pivots();
   std::vector<float> sizes(finest_.blocks() + 1);
   finest_.start(orientation, [&](int block, Index plane) {
     float size = sizes[block];
     for (Index y = 0; y < slab.sides[1]; ++y) {
       const auto [direct, first] = placement_.origin(y, plane);
+      const double* source = direct ? &r[first] : &staged_[first];
       const float* mask = inverse_pivots.on(finest_.matrix().lines().number(y, plane));
-      size = std::max(size,
-                      slab.team.kernels->narrow(direct ? &r[first] : &staged_[first], scale, mask,
-                                                finest_.b().line(y, plane), slab.sides[0]));
+      float* b = finest_.b().line(y, plane);
+      size = std::max(size, kernels.narrow(source, scale, mask, b, slab.sides[0]));
+      if (row_factors_ && orientation == Orientation::plain) {
+        const std::array scaled{multigrid::Product{b, row_factors_->line(y, plane)}};
+        kernels.add_products(nullptr, scaled, b, slab.sides[0]);
+      }
     }
     sizes[block] = size;
   });
@@ -103,10 +111,15 @@ double Multigrid::Cycle::largest_of(std::span<const double> r) const {
 void Multigrid::Cycle::finish(Orientation orientation, double scale, std::span<double> z) {
   const multigrid::Slab& slab = placement_.slab();
   finest_.finish(orientation, [&](int, Index plane) {
-    for (Index y = 0; y < slab.sides[1]; ++y) {
+    for (Index y = slab.sides[1] - 1; y >= 0; --y) {
       const auto [direct, first] = placement_.origin(y, plane);
+      double* target = direct ? &z[first] : &staged_[first];
       slab.team.kernels->widen(finest_.x().line(y, plane), finest_.b().line(y, plane), scale,
-                               direct ? &z[first] : &staged_[first], slab.sides[0]);
+                               target, slab.sides[0]);
+      if (row_factors_ && orientation == Orientation::transposed) {
+        std::transform(target, target + slab.sides[0], row_factors_->line(y, plane), target,
+                       std::multiplies());
+      }
     }
   });
   placement_.unstage(staged_, z);
@@ -114,7 +127,6 @@ void Multigrid::Cycle::finish(Orientation orientation, double scale, std::span<d
 
 void Multigrid::Cycle::apply(Orientation orientation, std::span<const double> r,
                              std::span<double> z) {
-  if (finest_.matrix().symmetric()) orientation = Orientation::plain;
   placement_.stage(r, staged_);
   // Most residuals fit float32 as they are, and finding that out first would cost a pass. A scale
   // kept from the last call would make the bits depend on the calls before.

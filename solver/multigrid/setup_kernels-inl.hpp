@@ -12,6 +12,53 @@
 HWY_BEFORE_NAMESPACE();
 namespace diasolve::multigrid::HWY_NAMESPACE {
 
+using HalfVector [[gnu::vector_size(2 * lanes)]] = float;
+using HalfDoubles [[gnu::vector_size(4 * lanes)]] = double;
+
+template <int... lane>
+HWY_INLINE HalfDoubles load_strided(const double* values, std::size_t stride,
+                                    std::integer_sequence<int, lane...> /*all*/) {
+  return HalfDoubles{values[lane * stride]...};
+}
+
+inline std::pair<bool, bool> spread(const DenseRows& given) {
+  constexpr int count = lanes / 2;
+  const DenseRows rows = given;  // a copy, which stores cannot change
+  const std::size_t length = rows.targets.size();
+  const HalfDoubles zero{};
+  HalfDoubles isolated{};
+  HalfDoubles unexpected{};
+  for (Index next = 0; next < rows.rows; next += count) {
+    const Index i = std::min(next, rows.rows - count);
+    const double* values = rows.values + i * length;
+    const auto put = [&](HalfDoubles wide, float* target) {
+      const HalfVector narrow = __builtin_convertvector(wide * rows.scale, HalfVector);
+      std::memcpy(target + i, &narrow, sizeof narrow);
+    };
+    HalfDoubles sum{};
+    HalfDoubles magnitudes{};
+    HalfDoubles diagonal{};
+    for (std::size_t k = 0; k < length; ++k) {
+      prefetch(values + 512 + k * count);
+      const auto value = load_strided(values + k, length, std::make_integer_sequence<int, count>());
+      const HalfDoubles size = value > -value ? value : -value;
+      sum += value;
+      magnitudes += size;
+      if (k == rows.diagonal) diagonal = size;
+      if ((rows.unexpected >> k & 1) != 0) unexpected += size;
+      if (rows.targets[k] != nullptr) put(value, rows.targets[k]);
+    }
+    put((sum > -sum ? sum : -sum) > rounding_share * magnitudes ? sum : zero, rows.sums);
+    isolated = magnitudes <= isolation_ratio * diagonal ? zero + 1 : isolated;
+  }
+  std::pair found{false, false};
+  for (int lane = 0; lane < count; ++lane) {
+    found.first |= isolated[lane] != 0;
+    found.second |= unexpected[lane] != 0;
+  }
+  return found;
+}
+
 inline void deinterleave(const float* line, float* even, float* odd, Index width) {
   for (Index i = 0; i < width; i += lanes, line += std::ptrdiff_t{2} * lanes) {
     store(evens(load(line), load(line + lanes)), even + i);
@@ -22,21 +69,18 @@ inline void deinterleave(const float* line, float* even, float* odd, Index width
 struct Sums {
   Vector plain{};
   Vector of_magnitudes{};
-};
 
-HWY_INLINE Sums sums_of(Arrays entries, Index i) {
-  Sums sums;
-  for (const float* array : entries) {
-    sums.plain += load(array + i);
-    sums.of_magnitudes += magnitude(load(array + i));
+  HWY_INLINE void add(Vector entries) {
+    plain += entries;
+    of_magnitudes += magnitude(entries);
   }
-  return sums;
-}
+};
 
 /// How hard one side pulls on a point when all of that side's neighbours move together. Entries
 /// that cancel still leave a little, so that the point is not cut loose.
 HWY_INLINE Vector pull(Arrays entries, Index i) {
-  const Sums sums = sums_of(entries, i);
+  Sums sums;
+  for (const float* array : entries) sums.add(load(array + i));
   return larger(-sums.plain, 0.01F * sums.of_magnitudes);
 }
 
@@ -58,8 +102,10 @@ inline void weigh(Weights<Arrays> row, Weights<Arrays> column, const float* row_
       // symmetric part. Coarse levels are unstable if both lean or neither does.
       const Vector column_before = pull(column.before, i);
       const Vector column_after = pull(column.after, i);
-      store(both > 0 ? column_before / total : zero, restriction.before + i);
-      store(both > 0 ? column_after / total : zero, restriction.after + i);
+      const Vector column_total = column_before + column_after + fixed;
+      const Integers tied = both > 0 && column_total > 0;
+      store(tied ? column_before / column_total : zero, restriction.before + i);
+      store(tied ? column_after / column_total : zero, restriction.after + i);
       const Vector rescale = both / (both + column_before + column_after);
       before = (before + column_before) * rescale;
       after = (after + column_after) * rescale;
@@ -123,24 +169,47 @@ inline void negate_product(Product product, float* out, Index width) {
   }
 }
 
-inline void invert_pivots(Arrays entries, const float* row_sums,
-                          std::span<const Product> eliminated, Product coupling,
-                          float* inverse_pivots, Index width) {
+/// The positive entries that remain when each line of the stencil along one axis is added up. Those
+/// that come from mere anisotropy cancel along the strong axis.
+template <int stride>
+HWY_INLINE Vector positive_along(const Vector (&entries)[slot_count]) {
+  const Vector zero{};
+  Vector sum =
+      larger(entries[centre_slot - stride], zero) + larger(entries[centre_slot + stride], zero);
+#pragma GCC unroll 27
+  for (int slot = 0; slot < slot_count; ++slot) {
+    if (slot == centre_slot || slot / stride % 3 != 1) continue;
+    sum += larger(entries[slot - stride] + entries[slot] + entries[slot + stride], zero);
+  }
+  return sum;
+}
+
+inline void invert_pivots(const PivotLine& line, float* inverse_pivots, Index width) {
   // Keeps rounding from making a nearly exact factorisation softer than the matrix.
-  constexpr float stiffening = 1 + 4e-6F;
+  constexpr float margin = 1 + 4e-6F;
+  // ILU can diverge where rough coefficients have given a coarse level positive entries.
+  constexpr float positive_share = 0.5F;
   // A pivot below this share of the diagonal is taken for singular, or for a breakdown.
   constexpr float least_share = 1e-3F;
   float inverse = 0;
   for (Index i = 0; i < width; i += lanes) {
-    const Sums sums = sums_of(entries, i);
-    const Vector diagonal = load(row_sums + i) - sums.plain;
-    Vector pivots = diagonal * stiffening;
-    for (const Product& product : eliminated) {
+    Vector entries[slot_count];
+    Sums sums;
+#pragma GCC unroll 27
+    for (int slot = 0; slot < slot_count; ++slot) {
+      entries[slot] = load(line.entries[slot] + i);
+      if (slot != centre_slot) sums.add(entries[slot]);
+    }
+    const Vector diagonal = entries[centre_slot] - sums.plain;
+    const Vector positive = smaller(smaller(positive_along<1>(entries), positive_along<3>(entries)),
+                                    positive_along<9>(entries));
+    Vector pivots = diagonal * margin + positive_share * positive + load(line.stiffening + i);
+    for (const Product& product : line.eliminated) {
       pivots += load(product.first + i) * load(product.second + i);
     }
     const Vector safe = larger(magnitude(diagonal), sums.of_magnitudes);
     const Vector least = least_share * safe;
-    const Vector couplings = load(coupling.first + i) * load(coupling.second + i);
+    const Vector couplings = load(line.coupling.first + i) * load(line.coupling.second + i);
     for (int lane = 0; lane < lanes; ++lane) {
       const float pivot = pivots[lane] - couplings[lane] * inverse;
       if (pivot > least[lane]) [[likely]] {

@@ -30,7 +30,10 @@ Smoother::Smoother(const GridOperator& matrix, const IncompleteFactors& factors,
 
 Plane Smoother::plane(Index z) const {
   const Slab& slab = matrix_.slab();
-  return {matrix_.lines().number(0, z), slab.sides[1], slab.sides[0], slab.pitch()};
+  const Index first = matrix_.lines().number(0, z);
+  const Index lookahead =
+      slab.sides[1] > 1 ? Lines::ghosts : matrix_.lines().number(0, z + 1) - first;
+  return {first, slab.sides[1], slab.sides[0], slab.pitch(), lookahead};
 }
 
 Triangle Smoother::triangle(const Half& half, bool starts_block) const {

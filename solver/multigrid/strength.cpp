@@ -77,17 +77,15 @@ std::vector<int> axes_to_coarsen(const GridOperator& matrix) {
   const Slab& slab = matrix.slab();
   const Shares shares = overall_shares(matrix);
   // ILU all but solves the lines along one strong axis, unless they are cut.
-  constexpr double dominant = 0.75;
-  if (share_at_cuts(matrix) > dominant) return {2};
-  for (const int axis : {0, 1}) {
-    if (slab.periodic[axis] && shares.mean(axis) > dominant) return {axis};
-  }
-  // It cannot do that for two, so a third that is much weaker than both has to wait.
+  if (share_at_cuts(matrix) > 0.75) return {2};
+  // It cannot do that for two, so a third that is weaker than both has to wait. Nor can the matrix
+  // tell how to interpolate along an axis that is far weaker than another.
   std::array<double, 3> sorted{shares.mean(0), shares.mean(1), shares.mean(2)};
   std::sort(sorted.begin(), sorted.end());
+  const double least = std::max(0.4 * sorted[1], 0.15 * sorted[2]);
   std::vector<int> axes;
   for (const int axis : {1, 0, 2}) {
-    if (slab.sides[axis] > 1 && shares.mean(axis) >= 0.1 * sorted[1]) axes.push_back(axis);
+    if (slab.sides[axis] > 1 && shares.mean(axis) >= least) axes.push_back(axis);
   }
   return axes;
 }

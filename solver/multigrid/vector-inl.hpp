@@ -34,10 +34,15 @@ HWY_INLINE void store(Vector vector, float* values) {
   *reinterpret_cast<Unaligned*>(values) = vector;
 }
 
+/// Into the second-level cache. The processor's own prefetcher loses track of so many short
+/// streams.
+HWY_INLINE void prefetch(const void* address) { __builtin_prefetch(address, 0, 2); }
+
 HWY_INLINE Integers bits_of(Vector vector) { return reinterpret_cast<Integers>(vector); }
 HWY_INLINE Vector magnitude(Vector vector) {
   return reinterpret_cast<Vector>(bits_of(vector) & 0x7fffffff);
 }
+HWY_INLINE Vector smaller(Vector a, Vector b) { return a < b ? a : b; }
 HWY_INLINE Vector larger(Vector a, Vector b) { return a > b ? a : b; }
 
 template <int (*source)(int), int... lane>

@@ -1,6 +1,7 @@
 // Counts multigrid's cycles and times its parts, for tuning. Every rank reads the whole matrix.
 // Usage: multigrid_benchmark [--threads N] [--runs N] [--levels] [--nonsymmetric] SYSTEM ...
-// A system is a file or a built-in problem. An option holds for the systems after it.
+// A system is a PETSc file with its b, or a built-in problem. An option holds for the systems after
+// it.
 
 #include <fmt/core.h>
 
@@ -30,17 +31,16 @@ double least_seconds(int runs, Work work) {
 }
 
 std::pair<Csr, checks::Values> read_system(const std::string& source) {
-  MatrixInput input = std::filesystem::exists(source)
-                          ? read_matrix(MPI_COMM_SELF, source, {})
-                          : MatrixInput{generate_problem(MPI_COMM_SELF, source, {})};
-  RowBlock& block = input.matrix;
+  const bool is_file = std::filesystem::exists(source);
+  RowBlock block = is_file ? read_matrix(MPI_COMM_SELF, source, {}).matrix
+                           : generate_problem(MPI_COMM_SELF, source, {});
   const Index rows = block.rows.size();
   return {{rows,
            rows,
            std::move(block.row_starts),
            {block.column_indices.begin(), block.column_indices.end()},
            std::move(block.values)},
-          input.right_hand_sides.empty() ? checks::noise(rows) : input.right_hand_sides[0]};
+          is_file ? read_vectors(MPI_COMM_SELF, source, block.rows)[0] : checks::noise(rows)};
 }
 
 void measure(const std::string& source, const MultigridSettings& settings, int runs,

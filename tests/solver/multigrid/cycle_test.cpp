@@ -114,8 +114,11 @@ TEST(Multigrid, SolvesAnisotropicSystems) {
       const int axis = step[0] != 0 ? 0 : step[1] != 0 ? 1 : 2;
       return Model::faces(point, step) * ((strong >> axis & 1) != 0 ? 300 : 1);
     };
-    for (const Lattice& lattice : {cube, square, {cube.sides, {true, true, false}}}) {
-      EXPECT_LE(cycles({.lattice = lattice, .weight = weight}), 18) << "strong axes " << strong;
+    const Lattice lattice{{14, 12, 20}, {strong % 2 == 0, strong > 3, false}};
+    EXPECT_LE(cycles({.lattice = lattice, .weight = weight, .conductivity = rough(10)}), 14)
+        << "strong axes " << strong;
+    if (strong < 3) {
+      EXPECT_LE(cycles({.lattice = square, .weight = weight, .conductivity = rough(10)}), 14);
     }
   }
 }
@@ -167,10 +170,23 @@ TEST(Multigrid, SolvesWithEveryKindOfDirichletRowAndScale) {
 }
 
 TEST(Multigrid, FindsALoneDirichletRow) {
-  const auto role = [](const Point& point) {
-    return point == Point{33, 41, 0} ? Role::fixed : Role::free;
+  for (const Role lone : {Role::fixed, Role::penalty}) {
+    const auto role = [&](const Point& point) {
+      return point == Point{33, 41, 0} ? lone : Role::free;
+    };
+    EXPECT_LE(cycles({.lattice = square, .role = role, .closed_walls = true}), 12);
+  }
+}
+
+TEST(Multigrid, FindsALoneDiagonalCoupling) {
+  const auto weight = [](const Point& point, const Step& step) {
+    const bool lone = (point == Point{33, 41, 0} && step == Step{1, 1, 0}) ||
+                      (point == Point{34, 42, 0} && step == Step{-1, -1, 0});
+    return lone ? 50 : Model::faces(point, step);
   };
-  EXPECT_LE(cycles({.lattice = square, .role = role, .closed_walls = true}), 12);
+  const Model model{.lattice = square, .weight = weight, .stores_zeros = true};
+  EXPECT_TRUE(Solver(model, for_cg).multigrid.describe().starts_with("level 0: 70x93x1, 7-point"));
+  EXPECT_LE(cycles(model), 12);
 }
 
 TEST(Multigrid, SolvesConvection) {
@@ -179,6 +195,30 @@ TEST(Multigrid, SolvesConvection) {
       EXPECT_LE(cycles({.lattice = lattice, .wind = vortex(lattice, peclet)}, {}), 24);
     }
   }
+}
+
+TEST(Multigrid, UndoesAScalingOfTheRows) {
+  const Lattice lattice{cube.sides, {true, false, false}};
+  const Model model{
+      .lattice = lattice, .conductivity = rough(10), .role = walls_of({{1, 18, 26}}, Role::fixed)};
+  Csr csr = model.matrix();
+  const Values r = noise(csr.rows);
+  const Values exponents = noise(csr.rows, 2);
+  Values scaled_r = r;
+  Values factors(csr.rows);
+  for (Index row = 0; row < csr.rows; ++row) {
+    factors[row] = std::pow(1e4, exponents[row] + 1.0 * row / csr.rows);
+    scaled_r[row] *= factors[row];
+    for (Index k = csr.row_starts[row]; k < csr.row_starts[row + 1]; ++k)
+      csr.values[k] *= factors[row];
+  }
+  const Values expected = Solver(model, for_cg)(r);
+  const SharedMatrix matrix(MPI_COMM_WORLD, csr);
+  Multigrid multigrid(MPI_COMM_WORLD, matrix.view(), lattice, {});
+  EXPECT_LT(relative_distance(expected, matrix.precondition(multigrid, scaled_r)), 1e-4);
+  Values transposed = matrix.precondition(multigrid, r, true);
+  for (Index row = 0; row < csr.rows; ++row) transposed[row] *= factors[row];
+  EXPECT_LT(relative_distance(expected, transposed), 1e-4);
 }
 
 TEST(Multigrid, IsSymmetricDefiniteAndKeepsDirichletRowsAtZero) {

@@ -12,6 +12,11 @@ namespace {
 
 constexpr double tolerance = 1e-8;
 
+RowsView view_of_whole(const Csr& matrix) {
+  const Share all{0, matrix.rows, matrix.rows};
+  return {all, all, matrix.view()};
+}
+
 double norm(const Values& a) { return std::sqrt(dot(a, a)); }
 
 void add(double factor, const Values& x, Values& y) {
@@ -44,7 +49,7 @@ SharedMatrix::SharedMatrix(MPI_Comm comm, Csr whole, std::vector<double> starts)
   const Index last = starts_[rank_in(comm) + 1];
   const Share share{first, last, size()};
   if (ranks == 1) {
-    view_ = {share, share, whole_.view()};
+    view_ = view_of_whole(whole_);
     return;
   }
 
@@ -151,8 +156,12 @@ int SharedMatrix::cycles_to_solve(Multigrid& multigrid, const Values& b, bool sy
   Values x(b.size());
   const int cycles =
       symmetric ? conjugate_gradients(multigrid, b, x, most) : bicgstab(multigrid, b, x, most);
-  // The recurrence's residual may drift a little from the true one.
-  return norm(residual(b, x)) <= 10 * tolerance * norm(b) ? cycles : most;
+  // The true residual drifts a little from the recurrence's, and cannot fall below its rounding.
+  Values rounding(b.size());
+  view_of_whole(whole_).for_each_entry([&](Index row, GlobalIndex column, double value) {
+    rounding[row] += 1e-15 * std::abs(value * x[column]);
+  });
+  return norm(residual(b, x)) <= 10 * tolerance * norm(b) + norm(rounding) ? cycles : most;
 }
 
 }  // namespace diasolve::checks
