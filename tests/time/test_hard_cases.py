@@ -86,3 +86,15 @@ def test_flops_per_watt_count_each_matrix_at_its_own_size(tmp_path):
     (rank,) = done.summary["devices"]
     entries = rank["gflops_per_watt"] * rank["joules"] / 2e-9 / rank["multiplies"]
     assert SIZE + 0.5 < entries < np.count_nonzero(M) - 0.5
+
+
+@pytest.mark.parametrize("option", ["-snes_mf", "-snes_lag_jacobian -2", "-ts_problem_type linear"])
+def test_no_option_may_change_the_equation(tmp_path, option):
+    done = run(tmp_path, "evolve", "-problem", "heat2d:6", "-ts_type", "cn", *option.split())
+    done.assert_failed(2, option.split()[0])
+
+
+def test_a_step_that_collapses_ends_the_run_with_its_cause(tmp_path):
+    options = [*scalar(tmp_path, stiffness=1.0), "-initial", "ones", "-ts_type", "beuler"]
+    done = run(tmp_path, *options, "-ts_max_time", 100, "-ts_atol", 1e-15)
+    done.assert_failed(3, "collapsed", "-ts_atol")

@@ -113,6 +113,11 @@ TEST(Tolerance, IsOnTheChangeSoThatShortStepsAddUp) {
   EXPECT_NEAR((1 - x[9] / slowest_mode()[9]) / (2e-6 * slowest_rate), 1, 1e-4);
 }
 
+TEST(Tolerance, LetsASlowDecayDecay) {
+  const Values x = after(released(dense({{2e-3}}), {1}), "cn", 2000, 1e-6);
+  EXPECT_NEAR((1 - x[0]) / -std::expm1(-4e-6), 1, 1e-6);
+}
+
 TEST(Tolerance, LetsNoLargeUnknownFreezeTheSmallOnes) {
   const Whole rod = diffusion({{20, 1, 1}});
   const Values rough = noise(20, 1);
