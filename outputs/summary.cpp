@@ -25,7 +25,7 @@ Json as_json(const Summary& summary) {
                  {"resumed_from", solve->resumed_from},
                  {"fell_back", solve->fell_back}});
     if (!solve->choice.empty()) json["choice"] = solve->choice;
-    if (!solve->grid.empty()) json["grid"] = solve->grid;
+    if (!solve->grid.empty()) json["solver_grid"] = solve->grid;
     if (!solve->advice.empty()) json["advice"] = solve->advice;
   }
   if (std::ranges::any_of(summary.devices, &DeviceReport::simulated)) {

@@ -36,12 +36,14 @@ class Cutter {
   Cutter(const CsrView& matrix, const Structure& structure, const Cutting& cutting)
       : matrix_(matrix),
         tally_(matrix, structure),
+        next_run_(structure.run_starts.begin()),
         layout_{.cutting = cutting,
                 .rows = matrix.rows,
                 .columns = matrix.columns,
                 .remainder_entries = matrix.nonzeros()} {}
 
   void add_piece(RowRange rows) {
+    if (layout_.cutting.format == Format::hybrid && extends_piece_above(rows)) return;
     tally_.add(rows);
     if (layout_.cutting.format == Format::crsd) drop_scattered_rows(rows);
     const std::int64_t first_value = layout_.slots;
@@ -62,6 +64,17 @@ class Cutter {
   Layout finish() { return std::move(layout_); }
 
  private:
+  /// Rows that repeat the pattern of the whole block above them need no tally of their own.
+  bool extends_piece_above(RowRange rows) {
+    while (*next_run_ <= rows.first - layout_.cutting.block_height) ++next_run_;
+    if (rows.first == 0 || *next_run_ < rows.last) return false;
+    const Index entries = matrix_.row_starts[rows.last] - matrix_.row_starts[rows.first];
+    layout_.slots += entries;
+    layout_.remainder_entries -= entries;
+    layout_.pieces.back().rows.last = rows.last;
+    return true;
+  }
+
   /// A row is scattered if one of its entries is alone on its diagonal within the piece.
   void drop_scattered_rows(RowRange rows) {
     if (!tally_.has_lone_entry()) return;
@@ -98,6 +111,7 @@ class Cutter {
 
   CsrView matrix_;
   DiagonalTally tally_;
+  std::vector<Index>::const_iterator next_run_;
   Layout layout_;
   std::vector<Offset> kept_;
   std::vector<Index> regular_rows_;

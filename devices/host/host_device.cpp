@@ -81,53 +81,60 @@ Bid bid_of(const Layout& layout, const CsrView& matrix, const Structure& structu
           .cost = longest_row + (work - longest_row) / threads};
 }
 
-/// Counts every kernel's size and work. It keeps no layout, as a poor one is as large as the
-/// pattern.
+Bid bid_of_merge(const CsrView& matrix, int threads) {
+  return {.candidate = {.kernel = std::string(merge_name), .bytes = csr_bytes(matrix)},
+          .cost = (csr_entry_cost * matrix.nonzeros() + csr_row_cost * matrix.rows) / threads};
+}
+
+/// Counts the size and work of the kernel that is asked for, or of `all`. It keeps only hybrid's
+/// layout, as a poor one is as large as the pattern.
 class Survey {
  public:
-  Survey(const CsrView& matrix, const KernelRequest& request)
-      : matrix_(matrix), execution_(execution_for(request)), structure_(analyse(matrix)) {
-    for (const Format format : all_formats()) count({format, block_height});
-    // Thin diagonals are worth their padding only where they leave little for the remainder.
-    const Index strays = count({Format::hybrid, slice_rows, 0.5});
-    if (strays > matrix.nonzeros() / 100) count({Format::hybrid, slice_rows, 0.25});
-    const double work = csr_entry_cost * matrix.nonzeros() + csr_row_cost * matrix.rows;
-    bids_.push_back({.candidate = {.kernel = std::string(merge_name), .bytes = csr_bytes(matrix)},
-                     .cost = work / execution_.threads});
+  Survey(const CsrView& matrix, const KernelRequest& request, bool all)
+      : matrix_(matrix), execution_(execution_for(request)) {
+    if (all || request.kernel != merge_name) structure_ = analyse(matrix);
+    for (const Format format : all_formats()) {
+      if (!all && request.kernel != name_of(format)) continue;
+      bids_.push_back(bid_of(cut_published(format), matrix, structure_, execution_.threads));
+    }
+    if (all || request.kernel == "auto" || request.kernel == name_of(Format::hybrid)) cut_hybrid();
+    bids_.push_back(bid_of_merge(matrix, execution_.threads));
   }
 
   const std::vector<Bid>& bids() const { return bids_; }
 
   std::unique_ptr<Kernel> build(Plan plan) const {
-    for (const Cutting& cutting : cuttings_) {
-      if (name_of(cutting.format) != plan.kernel) continue;
-      return make_sliced_kernel(matrix_, cut(matrix_, structure_, cutting), std::move(plan),
-                                execution_);
-    }
-    return make_merge_kernel(matrix_, std::move(plan), execution_);
+    if (plan.kernel == merge_name) return make_merge_kernel(matrix_, std::move(plan), execution_);
+    const auto format = std::ranges::find(all_formats(), plan.kernel,
+                                          [](Format published) { return name_of(published); });
+    return make_sliced_kernel(matrix_,
+                              format == all_formats().end() ? hybrid_ : cut_published(*format),
+                              std::move(plan), execution_);
   }
 
  private:
-  /// A second cutting of a format replaces the first if it is cheaper. Returns the entries left for
-  /// the remainder.
-  Index count(const Cutting& cutting) {
-    const Layout layout = cut(matrix_, structure_, cutting);
-    Bid bid = bid_of(layout, matrix_, structure_, execution_.threads);
-    if (cuttings_.empty() || cuttings_.back().format != cutting.format) {
-      cuttings_.push_back(cutting);
-      bids_.push_back(std::move(bid));
-    } else if (bid.cost < bids_.back().cost) {
-      cuttings_.back() = cutting;
-      bids_.back() = std::move(bid);
+  Layout cut_published(Format format) const {
+    return cut(matrix_, structure_, {format, block_height});
+  }
+
+  void cut_hybrid() {
+    const auto bid_for = [&](const Layout& layout) {
+      return bid_of(layout, matrix_, structure_, execution_.threads);
+    };
+    hybrid_ = cut(matrix_, structure_, {Format::hybrid, slice_rows, 0.5});
+    // Thin diagonals are worth their padding only where they leave little for the remainder.
+    if (hybrid_.remainder_entries > matrix_.nonzeros() / 100) {
+      Layout thinner = cut(matrix_, structure_, {Format::hybrid, slice_rows, 0.25});
+      if (bid_for(thinner).cost < bid_for(hybrid_).cost) hybrid_ = std::move(thinner);
     }
-    return layout.remainder_entries;
+    bids_.push_back(bid_for(hybrid_));
   }
 
   CsrView matrix_;
   Execution execution_;
   Structure structure_;
-  std::vector<Cutting> cuttings_;
-  std::vector<Bid> bids_;
+  Layout hybrid_;
+  std::vector<Bid> bids_;  // the last is the merge path's, and hybrid's comes before it
 };
 
 double quickest_multiply(Kernel& kernel, const CsrView& matrix) {
@@ -158,7 +165,12 @@ Plan tuned_plan(const CsrView& matrix, const Survey& survey) {
 
 Plan plan_for(const CsrView& matrix, const KernelRequest& request, const Survey& survey) {
   if (request.tune && request.kernel == "auto") return tuned_plan(matrix, survey);
-  return choose_kernel(survey.bids(), request.kernel, "work");
+  const std::span<const Bid> bids = survey.bids();
+  // Hybrid's slices are finer than any published format's pieces, so those cannot save much on it.
+  Plan plan = choose_kernel(request.kernel == "auto" ? bids.last(2) : bids, request.kernel, "work");
+  plan.candidates.clear();
+  for (const Bid& bid : bids) plan.candidates.push_back(bid.candidate);
+  return plan;
 }
 
 class HostDevice final : public Device {
@@ -177,13 +189,15 @@ class HostDevice final : public Device {
   }
 
   Plan plan(const CsrView& matrix, const KernelRequest& request) const override {
-    const Survey survey(matrix, request);
+    const Survey survey(matrix, request, true);
     return plan_for(matrix, request, survey);
   }
 
   std::unique_ptr<Kernel> prepare(const CsrView& matrix,
                                   const KernelRequest& request) const override {
-    const Survey survey(matrix, request);
+    const bool known =
+        request.kernel == "auto" || std::ranges::count(info_.kernels, request.kernel) > 0;
+    const Survey survey(matrix, request, request.tune || !known);
     return survey.build(plan_for(matrix, request, survey));
   }
 

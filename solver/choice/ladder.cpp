@@ -143,6 +143,16 @@ bool needs_symmetry(const std::string& method) {
   return std::ranges::count(names, method) > 0;
 }
 
+bool packing_pays(const Situation& situation, std::int64_t iterations, double residual,
+                  double rtol) {
+  // The multiplies after which packing has paid for itself.
+  const double price = situation.grid ? 12 : 80;
+  const double done = static_cast<double>(iterations) * (situation.traits.suits_cg() ? 1 : 2);
+  if (done < price / 4) return false;
+  const double to_come = residual < 1 ? done * std::log(rtol / residual) / std::log(residual) : 1e9;
+  return to_come + (situation.solves - 1) * (done + to_come) > price;
+}
+
 std::vector<Rung> choose_ladder(const Situation& situation) {
   const Traits& traits = situation.traits;
   const auto or_named = [&](Preconditioning usual) {

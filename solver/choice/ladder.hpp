@@ -47,6 +47,10 @@ struct Situation {
 /// The solvers to try, in turn. Each takes over when the one before has failed or is too slow.
 std::vector<Rung> choose_ladder(const Situation& situation);
 
+/// Whether the iterations to come, at the pace of those so far, would repay packing the matrix.
+bool packing_pays(const Situation& situation, std::int64_t iterations, double residual,
+                  double rtol);
+
 bool needs_symmetry(const std::string& method);
 
 }  // namespace diasolve

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "devices/host/host_device.hpp"
 #include "support/agreement.hpp"
 
 namespace diasolve {
@@ -116,6 +117,12 @@ LinearSolver::LinearSolver(std::shared_ptr<System> system, const DeviceChoice& d
                  .method = settings_.method,
                  .preconditioner = settings_.preconditioner} {
   follow_new_values();
+  const KernelRequest& request = device.request;
+  const bool free_to_choose =
+      device.device == &host_device() && request.kernel == "auto" && !request.tune;
+  // Every rank must put it off, or none: ending that is collective.
+  operators().fast().put_off_packing(situation_.is_left_to_us() && situation_.solves < 4 &&
+                                     !on_any_rank(system_->comm(), !free_to_choose));
 }
 
 void LinearSolver::follow_new_values() {
@@ -165,7 +172,16 @@ void LinearSolver::exchange(StateArchive& archive) {
   archive.text("replacement_solver", name);
   archive.number("fell_back", fell_back);
   if (fell_back) operators().fall_back();
+  const bool unpacked = operators().planned().packing_is_put_off();
+  bool was_unpacked = unpacked && !archive.loading();
+  if (archive.holds("unpacked")) archive.number("unpacked", was_unpacked);
+  if (unpacked && !was_unpacked) pack();
   move_to(name);
+}
+
+void LinearSolver::pack() {
+  operators().fast().put_off_packing(false);
+  operators().fast().plan();
 }
 
 void LinearSolver::multiply(const Vector& x, Vector& y) {
@@ -288,6 +304,10 @@ void LinearSolver::iterated(const Iteration& iteration) {
     if (std::exchange(handed_over_, false)) told.event = Event::restart;
   }
   observer_->iterated(told);
+  if (operators().planned().packing_is_put_off() && told.number > 0 &&
+      packing_pays(situation_, iterations_, told.residual, tolerances().rtol)) {
+    pack();
+  }
 }
 
 bool LinearSolver::pause(const OfferState& offer, bool last) {

@@ -59,6 +59,7 @@ class LinearSolver final : SolveObserver {
   Outcome climb(Equations& equations, StateArchive* saved);
   std::size_t next_rung(Ending ending) const;
   void move_to(const std::string& name);
+  void pack();
   ConvertingArchive in_callers_units() const;
 
   void iterated(const Iteration& iteration) override;

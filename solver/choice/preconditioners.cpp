@@ -76,6 +76,19 @@ void use_cholesky(PC pc, int ranks) {
 
 }  // namespace
 
+bool factorises(PC cholesky) {
+  // CHOLMOD reads these when it is set up, and would print a warning of its own.
+  PetscOptions quiet = nullptr;
+  check(PetscOptionsCreate(&quiet));
+  check(PetscOptionsSetValue(quiet, "-mat_cholmod_print", "0"));
+  check(PetscOptionsPush(quiet));
+  const PetscErrorCode code = PCSetUp(cholesky);
+  check(PetscOptionsPop());
+  check(PetscOptionsDestroy(&quiet));
+  if (code != PETSC_ERR_MAT_CH_ZRPVT) check(code);
+  return code != PETSC_ERR_MAT_CH_ZRPVT;
+}
+
 void use_pivoting_lu(PC pc) {
   if (has_package("mumps")) return use_package(pc, PCLU, MATSOLVERMUMPS);
   PC factor = redundant_factor(pc, PCLU);

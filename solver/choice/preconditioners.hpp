@@ -22,6 +22,9 @@ Owned<Mat> preconditioning_matrix(const System& system, const Subspace& subspace
 /// For aggregation, which keeps them on its coarse levels.
 void set_rigid_body_modes(Mat matrix, const Share& rows, const VectorBlock& modes);
 
+/// Sets up a Cholesky factorisation. False if CHOLMOD finds the matrix not to be definite.
+bool factorises(PC cholesky);
+
 /// Makes an LU one that pivots, which PETSc's own does not.
 void use_pivoting_lu(PC pc);
 /// Lets MUMPS take this much more room than it has foreseen, as pivoting may need.

@@ -65,6 +65,10 @@ void RungSolver::build() {
 
 void RungSolver::set_up() {
   if (std::exchange(is_set_up_, true)) return;
+  if (rung_.preconditioning == Preconditioning::cholesky && !factorises(pc_)) {
+    preconditioner_failed_ = true;
+    return;
+  }
   // MUMPS sizes its workspace before it pivots, and pivoting can take many times as much.
   for (int percent = 100; lacks_workspace() && percent <= 6400; percent *= 4) {
     build();

@@ -96,6 +96,10 @@ void start_petsc(int argc, char** argv, bool stops_on_signal) {
   std::signal(SIGPIPE, SIG_IGN);
   if (stops_on_signal) catch_stop_signals();
   register_solver_types();
+  // PETSc makes its own copy of the communicator anew whenever its last object has gone.
+  Owned<Vec> keeper;
+  check(VecCreate(PETSC_COMM_WORLD, keeper.out()));
+  check(PetscObjectRegisterDestroy(as_object(keeper.release())));
 }
 
 ExitCode run(const Command& command, const std::vector<Command>& commands,

@@ -46,6 +46,7 @@ bool Monitor::improved(const ResidualSize& truth) {
   if (truth.excess > least_excess_ / 2) return false;
   least_excess_ = truth.excess;
   stalls_ = 0;
+  level_since_ = paced_;
   return true;
 }
 

@@ -65,7 +65,8 @@ Ending Refinement::pass(int stalls) {
   const double margin = monitor.iteration() == 0 ? 1 : 0.5 * std::pow(1e-2, stalls);
   reduction_ = std::max(
       monitor.trusts_recurrence() ? 0 : margin * equations.criterion.reduction_needed(truth_),
-      equations.fast->single_precision() ? float32_reduction : float64_reduction);
+      equations.fast->single_precision() || inner_->is_rough() ? float32_reduction
+                                                               : float64_reduction);
   // A referee may want more iterations of a solve that has passed.
   if (truth_.passes()) reduction_ = std::min(reduction_, 0.5);
   pass_start_ = monitor.iteration();

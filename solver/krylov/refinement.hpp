@@ -18,6 +18,8 @@ class InnerSolver {
   virtual void build_solution(Vector& d) = 0;
   /// Whether its norm is |r - A d|.
   virtual bool has_true_norm() const = 0;
+  /// Whether float32 rounding within it limits what one pass can gain.
+  virtual bool is_rough() const { return false; }
   virtual std::string name() const = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "solver/multigrid/find_grid.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <set>
 
@@ -12,28 +13,28 @@ namespace {
 using multigrid::Coordinates;
 using multigrid::GridRows;
 
-constexpr GlobalIndex sampled_rows = 8192;
+constexpr GlobalIndex sampled_rows = 4096;
 
 /// Collective. The distances of these rows' nonzeros from the diagonal; nullopt if they are too
 /// many for any lattice.
 std::optional<std::vector<GlobalIndex>> distances_in(MPI_Comm comm, const RowsView& rows,
                                                      std::span<const RowRange> stretches) {
-  std::set<GlobalIndex> found;
+  std::vector<GlobalIndex> own;
   for (const RowRange stretch : stretches) {
     for (Index row = stretch.first; row < stretch.last; ++row) {
-      if (found.size() > most_lattice_distances) break;
+      if (own.size() > most_lattice_distances) break;
       rows.for_each_in_row(row, [&](GlobalIndex column, double value) {
         const GlobalIndex distance = std::abs(column - rows.rows.first - row);
-        if (value != 0 && distance != 0) found.insert(distance);
+        if (value == 0 || distance == 0 || own.size() > most_lattice_distances) return;
+        if (std::ranges::find(own, distance) == own.end()) own.push_back(distance);
       });
     }
   }
-  std::vector<GlobalIndex> own(found.begin(), found.end());
   const int count = most_lattice_distances + 1;
   own.resize(count);
   std::vector<GlobalIndex> all(own.size() * size_of(comm));
   MPI_Allgather(own.data(), count, MPI_INT64_T, all.data(), count, MPI_INT64_T, comm);
-  found.insert(all.begin(), all.end());
+  std::set<GlobalIndex> found(all.begin(), all.end());
   found.erase(0);
   if (found.size() > most_lattice_distances) return std::nullopt;
   return std::vector(found.begin(), found.end());
@@ -56,10 +57,12 @@ LatticeFit try_sides(MPI_Comm comm, const GridRows& rows, const Coordinates& sid
     known |= used.value_or(0);
     fit.failed |= used ? 0 : 1;
   };
-  constexpr Index rows_between_checks = 1 << 14;
+  // Wrong sides mostly show in the first few rows.
+  Index rows_to_check = 4;
   for (RowRange rest : stretches) {
     while (rest.size() > 0 && fit.failed == 0) {
-      const Index last = rest.first + std::min(rest.size(), rows_between_checks);
+      const Index last = rest.first + std::min(rest.size(), rows_to_check);
+      rows_to_check = std::min(2 * rows_to_check, 1 << 14);
       rows.for_each_group(finder, {std::exchange(rest.first, last), last}, note);
     }
   }
@@ -95,8 +98,7 @@ std::optional<Lattice> find_grid(MPI_Comm comm, const RowsView& rows) {
     const auto distances = distances_in(comm, rows, sample);
     if (!distances) break;
     const auto best = best_fit(comm, grid_rows, candidate_sides(size, *distances), sample);
-    if (step == 1) return best;
-    if (!best) continue;
+    if (step == 1 || !best) return best;
     const auto whole = try_sides(comm, grid_rows, best->sides, everything).lattice(best->sides);
     if (whole) return whole;
   }

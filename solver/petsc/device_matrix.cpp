@@ -1,5 +1,6 @@
 #include "solver/petsc/device_matrix.hpp"
 
+#include "solver/petsc/aijdia.hpp"
 #include "solver/petsc/events.hpp"
 #include "solver/petsc/messages.hpp"
 #include "support/agreement.hpp"
@@ -30,6 +31,11 @@ void DeviceMatrix::start(const System& system, const DeviceChoice& choice) {
 }
 
 Operators& DeviceMatrix::operators() {
+  if (follower_ && !multiplies_by_its_entries(followed())) {
+    throw InputError(
+        "diasolve's shell multiplies by a matrix's entries, and the program has given this matrix "
+        "a multiply of its own; solve on the matrix itself");
+  }
   if (follower_) follower_->system();
   return *operators_;
 }

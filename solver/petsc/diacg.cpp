@@ -47,7 +47,7 @@ class Diacg final : public RecurrenceAdapter<Cg> {
     method_->lanczos = wanted ? std::optional(Tridiagonal()) : std::nullopt;
   }
 
-  double other_norm(KSPNormType type, double) override {
+  double other_norm(KSP, KSPNormType type) override {
     Cg& cg = *method_;
     Dots dots{cg.sums.rz, cg.sums.zz};
     if (!cg.looks_ahead() || !recurrence_->has_direction) {
@@ -57,11 +57,11 @@ class Diacg final : public RecurrenceAdapter<Cg> {
     return std::sqrt(type == KSP_NORM_NATURAL ? std::abs(dots.ab) : dots.bb);
   }
 
-  std::vector<double> eigenvalue_estimates(KSP) override {
-    std::vector<double> values;
-    if (method_ && method_->lanczos) values.resize(method_->lanczos->diagonal.size());
+  Spectrum spectrum() override {
+    if (!method_ || !method_->lanczos || method_->lanczos->diagonal.empty()) return {};
+    std::vector<double> values(method_->lanczos->diagonal.size());
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = method_->lanczos->eigenvalue(i);
-    return values;
+    return {values, std::vector<double>(values.size()), values.front(), values.back()};
   }
 };
 

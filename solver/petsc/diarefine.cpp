@@ -1,4 +1,4 @@
-// The KSP type diarefine: iterative refinement around an inner KSP that shares its preconditioner.
+// The KSP type diarefine: iterative refinement around an inner KSP with its preconditioner.
 
 #include "solver/petsc/inner_ksp.hpp"
 #include "solver/petsc/ksp_adapter.hpp"
@@ -6,27 +6,39 @@
 namespace diasolve {
 namespace {
 
-/// An inner KSP multiplies by the operator of the preconditioner that it shares. This makes that
-/// `matrix` for a while, and leaves the preconditioner as it was built.
-class LentOperator {
- public:
-  LentOperator(PC pc, Mat matrix) : pc_(pc) {
-    Mat own = nullptr;
-    check(PCGetOperators(pc, &own, &preconditioning_));
-    if (own == matrix) return;
-    own_ = Owned<Mat>::share(own);
-    check(PCSetOperators(pc, matrix, preconditioning_));
-  }
-  LentOperator(const LentOperator&) = delete;
-  ~LentOperator() {
-    if (own_) static_cast<void>(PCSetOperators(pc_, own_, preconditioning_));
-  }
+template <auto apply>
+PetscErrorCode apply_lent(PC shell, Vec r, Vec z) {
+  PC lent = nullptr;
+  PetscCall(PCShellGetContext(shell, &lent));
+  return apply(lent, r, z);
+}
 
- private:
-  PC pc_;
-  Owned<Mat> own_;
-  Mat preconditioning_ = nullptr;
-};
+/// The inner KSP only applies the outer one's preconditioner. Sharing it would also share its
+/// operators, and have Eisenstat's trick change the system twice.
+void lend_preconditioner(KSP outer, KSP inner) {
+  PC lent = nullptr;
+  PC shell = nullptr;
+  check(KSPGetPC(outer, &lent));
+  check(KSPGetPC(inner, &shell));
+  check(PCSetType(shell, PCSHELL));
+  check(PCShellSetName(shell, "diarefine's own"));
+  check(PCShellSetContext(shell, lent));
+  check(PCShellSetApply(shell, apply_lent<PCApply>));
+  check(PCShellSetApplyTranspose(shell, apply_lent<PCApplyTranspose>));
+}
+
+Spectrum spectrum_of(KSP ksp) {
+  PetscInt count = 0;
+  check(KSPGetIterationNumber(ksp, &count));
+  if (count == 0) return {};
+  Spectrum found{std::vector<double>(count), std::vector<double>(count)};
+  check(KSPComputeEigenvalues(ksp, count, found.real.data(), found.imaginary.data(), &count));
+  found.real.resize(count);
+  found.imaginary.resize(count);
+  check(KSPComputeExtremeSingularValues(ksp, &found.largest_singular_value,
+                                        &found.least_singular_value));
+  return found;
+}
 
 class Diarefine final : public KspAdapter {
   void set_from_options(KSP ksp) override {
@@ -48,17 +60,29 @@ class Diarefine final : public KspAdapter {
   }
 
   Outcome run(KSP ksp, Monitor& monitor, bool x_is_zero, StateArchive* saved) override {
-    PC pc = nullptr;
-    check(KSPGetPC(ksp, &pc));
-    const LentOperator lent(pc, fast_matrix());
-    check(KSPSetPC(inner(ksp), pc));
-    prefer_true_norm(inner_);
+    PetscBool estimates = PETSC_FALSE;
+    KSPNormType norm = KSP_NORM_DEFAULT;
+    check(KSPGetComputeSingularValues(ksp, &estimates));
+    check(KSPGetNormType(ksp, &norm));
+    check(KSPSetOperators(inner(ksp), fast_matrix(), fast_matrix()));
+    lend_preconditioner(ksp, inner_);
+    if (norm == KSP_NORM_UNPRECONDITIONED) prefer_true_norm(inner_);
     InnerKsp solver(inner_, window(), solves_transpose(ksp));
+    spectrum_ = {};
+    if (estimates) {
+      check(KSPSetComputeSingularValues(inner_, PETSC_TRUE));
+      solver.after_solve = [&] {
+        // The longest pass has seen most.
+        if (Spectrum found = spectrum_of(inner_); found.real.size() > spectrum_.real.size())
+          spectrum_ = std::move(found);
+      };
+    }
     if (!refinement_) refinement_.emplace(monitor.equations().space);
     return refinement_->solve(solver, monitor, x_is_zero, saved);
   }
 
   void build_iterate(Vector& into) override { refinement_->build_solution(into); }
+  Spectrum spectrum() override { return spectrum_; }
 
   KSP inner(KSP ksp) {
     if (inner_) return inner_;
@@ -72,14 +96,17 @@ class Diarefine final : public KspAdapter {
 
   Owned<KSP> inner_;
   std::optional<Refinement> refinement_;
+  Spectrum spectrum_;
 };
 
 }  // namespace
 
 PetscErrorCode create_diarefine(KSP ksp) {
   return guard([&] {
-    install(ksp, std::make_unique<Diarefine>(), false);
+    install(ksp, std::make_unique<Diarefine>(), true);
     check(KSPSetSupportedNorm(ksp, KSP_NORM_UNPRECONDITIONED, PC_LEFT, 3));
+    check(KSPSetSupportedNorm(ksp, KSP_NORM_UNPRECONDITIONED, PC_RIGHT, 2));
+    check(KSPSetSupportedNorm(ksp, KSP_NORM_PRECONDITIONED, PC_LEFT, 2));
     check(KSPSetSupportedNorm(ksp, KSP_NORM_NONE, PC_LEFT, 1));
     allow_residual_growth(ksp);
   });

@@ -41,6 +41,7 @@ Ending InnerKsp::solve(const Vector& r, Vector& d, std::int64_t most_iterations,
     check((transposed_ ? MatGetTransposeNullSpace : MatGetNullSpace)(matrix, &null_space));
     if (null_space) check(MatNullSpaceRemove(null_space, correction));
   });
+  if (after_solve) after_solve();
   KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
   check(KSPGetConvergedReason(ksp_, &reason));
   return ending_.value_or(as_ending(reason));
@@ -66,6 +67,13 @@ void InnerKsp::build_solution(Vector& d) {
   const Owned<Vec> into = new_vector_like(built);
   check(KSPBuildSolution(ksp_, into, nullptr));
   std::ranges::copy(ReadRows(into), d.on_host().begin());
+}
+
+bool InnerKsp::is_rough() const {
+  PC pc = nullptr;
+  check(KSPGetPC(ksp_, &pc));
+  // These never apply the preconditioner to the residual itself, so its rounding adds up.
+  return own_type_of(pc) && (name().starts_with("pipe") || name() == KSPGROPPCG || name() == KSPCR);
 }
 
 bool InnerKsp::has_true_norm() const {

@@ -17,7 +17,11 @@ class InnerKsp final : public InnerSolver {
                const Watch& watch) override;
   void build_solution(Vector& d) override;
   bool has_true_norm() const override;
+  bool is_rough() const override;
   std::string name() const override { return type_of(ksp_); }
+
+  /// Is called after each solve.
+  std::function<void()> after_solve;
 
  private:
   static PetscErrorCode test(KSP, PetscInt iteration, PetscReal norm, KSPConvergedReason* reason,

@@ -32,19 +32,19 @@ PetscErrorCode build_solution(KSP ksp, Vec into, Vec* built) {
 
 PetscErrorCode extreme_singular_values(KSP ksp, PetscReal* largest, PetscReal* least) {
   return guard([&] {
-    const std::vector<double> values = type_in(ksp).eigenvalue_estimates(ksp);
-    *least = values.empty() ? 1 : values.front();
-    *largest = values.empty() ? 1 : values.back();
+    const Spectrum found = type_in(ksp).spectrum();
+    *least = found.least_singular_value;
+    *largest = found.largest_singular_value;
   });
 }
 
 PetscErrorCode eigenvalues(KSP ksp, PetscInt room, PetscReal* real, PetscReal* imaginary,
                            PetscInt* count) {
   return guard([&] {
-    const std::vector<double> values = type_in(ksp).eigenvalue_estimates(ksp);
-    *count = std::min<PetscInt>(room, static_cast<PetscInt>(values.size()));
-    std::copy_n(values.begin(), *count, real);
-    std::fill_n(imaginary, *count, 0.0);
+    const Spectrum found = type_in(ksp).spectrum();
+    *count = std::min<PetscInt>(room, static_cast<PetscInt>(found.real.size()));
+    std::copy_n(found.real.begin(), *count, real);
+    std::copy_n(found.imaginary.begin(), *count, imaginary);
   });
 }
 

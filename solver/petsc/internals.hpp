@@ -19,6 +19,14 @@ struct Version {
 Version version_of(Mat matrix);
 void mark_changed(Mat matrix);
 
+/// Estimates for M^-1 A.
+struct Spectrum {
+  std::vector<double> real;  // of the eigenvalues, ascending
+  std::vector<double> imaginary;
+  double least_singular_value = 1;
+  double largest_singular_value = 1;
+};
+
 /// A KSP type of ours.
 class KspType {
  public:
@@ -33,8 +41,8 @@ class KspType {
   virtual void view(KSP, PetscViewer) {}
   /// Lets go of all that depends on the operators.
   virtual void reset() = 0;
-  /// Of M^-1 A, ascending, as the latest solve found them.
-  virtual std::vector<double> eigenvalue_estimates(KSP) { return {}; }
+  /// As the latest solve found it.
+  virtual Spectrum spectrum() { return {}; }
 };
 
 /// Makes `ksp` run `type`. For a type's create function.

@@ -156,11 +156,23 @@ std::optional<double> KspAdapter::limit_from(double first_norm) {
   return limit_of_default_test(ksp_);
 }
 
+double KspAdapter::other_norm(KSP ksp, KSPNormType) {
+  Vec b = nullptr;
+  check(KSPGetRhs(ksp, &b));
+  const Owned<Vec> residual = new_vector_like(b);
+  const Owned<Vec> preconditioned = new_vector_like(b);
+  build_residual(ksp, residual);
+  precondition(ksp, residual, preconditioned);
+  double norm = 0;
+  check(VecNorm(preconditioned, NORM_2, &norm));
+  return norm;
+}
+
 double KspAdapter::shown_norm(double residual) {
   const KSPNormType type = norm_type_of(ksp_);
   if (type == KSP_NORM_NONE) return 0;
   if (type == KSP_NORM_UNPRECONDITIONED) return residual;
-  if (!shown_ || shown_->first != residual) shown_ = {residual, other_norm(type, residual)};
+  if (!shown_ || shown_->first != residual) shown_ = {residual, other_norm(ksp_, type)};
   return shown_->second;
 }
 

@@ -41,7 +41,7 @@ class KspAdapter : public KspType, Referee {
   /// x as it stands, from within `run`.
   virtual void build_iterate(Vector& into) = 0;
   /// The preconditioned or the natural norm of the present residual.
-  virtual double other_norm(KSPNormType, double residual) { return residual; }
+  virtual double other_norm(KSP ksp, KSPNormType type);
   /// Whether the method takes the matrix to be symmetric.
   virtual bool assumes_symmetry() const { return false; }
 

@@ -8,21 +8,24 @@
 namespace diasolve {
 namespace {
 
-/// Searches from `start` through rows that are not yet marked `mark`. Leaves them in `reached`.
-GraphSize search(const CsrView& graph, Index start, char mark, std::vector<char>& marks,
-                 std::vector<Index>& reached) {
+enum class Mark : std::uint8_t { none, once, twice };
+
+/// Searches from `queue[0]` through rows that are not yet marked `mark`, and leaves the farthest
+/// there. `queue` has room for every row.
+GraphSize search(const CsrView graph, Mark mark, Mark* marks, Index* queue) {
   GraphSize size;
-  reached = {start};
-  marks[start] = mark;
-  for (std::size_t first = 0; first < reached.size(); ++size.depth) {
-    const std::size_t last = reached.size();
-    size.width = std::max(size.width, static_cast<double>(last - first));
+  marks[queue[0]] = mark;
+  Index end = 1;
+  for (Index first = 0; first < end; ++size.depth) {
+    const Index last = end;
+    size.width = std::max<double>(size.width, last - first);
     for (; first < last; ++first) {
-      for (const Index next : graph.columns_of(reached[first])) {
-        if (marks[next] < mark) marks[next] = mark, reached.push_back(next);
+      for (const Index next : graph.columns_of(queue[first])) {
+        if (marks[next] < mark) marks[next] = mark, queue[end++] = next;
       }
     }
   }
+  queue[0] = queue[end - 1];
   return size;
 }
 
@@ -40,14 +43,15 @@ std::vector<GlobalIndex> column_blocks(const RowBlock& matrix, GlobalIndex row, 
 
 GraphSize graph_size(const System& system) {
   const CsrView& graph = system.view().own;
-  std::vector<char> marks(graph.rows);
-  std::vector<Index> reached;
+  std::vector<Mark> marks(graph.rows);
+  std::vector<Index> queue(graph.rows);
   // A rank's neighbours lie across two cuts.
   GraphSize largest{.width = static_cast<double>(system.view().ghosts.size()) / 2};
   for (Index row = 0; row < graph.rows; ++row) {
-    if (marks[row] != 0) continue;
-    const GraphSize first = search(graph, row, 1, marks, reached);
-    const GraphSize from_the_edge = search(graph, reached.back(), 2, marks, reached);
+    if (marks[row] != Mark::none) continue;
+    queue[0] = row;
+    const GraphSize first = search(graph, Mark::once, marks.data(), queue.data());
+    const GraphSize from_the_edge = search(graph, Mark::twice, marks.data(), queue.data());
     // Where links go one way, the way back may lead nowhere.
     const GraphSize size = from_the_edge.depth >= first.depth ? from_the_edge : first;
     largest = {std::max(largest.width, size.width), std::max(largest.depth, size.depth)};

@@ -99,8 +99,10 @@ void DeviceOperator::add_foreign_product(std::span<const double> ghosts, std::sp
 void DeviceOperator::multiply(const Vector& x, Vector& y) {
   Kernel& kernel = own_kernel();
   const ProfiledScope scope(Phase::multiply);
-  overlap(x, y, [&] { kernel.multiply(x.on_host(), y.on_host()); });
-  if (choice_.verify) verify(x, y);
+  const auto product = [&] { overlap(x, y, [&] { kernel.multiply(x.on_host(), y.on_host()); }); };
+  if (!choice_.verify) return product();
+  agree(system_.comm(), product);
+  verify(x, y);
 }
 
 void DeviceOperator::sweep(const Vector& x, Vector& y, SweepWork& work) {
@@ -174,11 +176,13 @@ MultiplyTotals Operators::totals() const {
 }
 
 DeviceReport Operators::report() const {
+  Plan plan = planned().kernel() ? planned().kernel()->plan() : Plan{};
+  if (planned().packing_is_put_off()) plan.reason = "too few multiplies to repay packing";
   return {.device = choice_.device->info().name,
           .simulated = choice_.device->info().simulated,
           .rows = system_.rows().size(),
           .nonzeros = system_.view().nonzeros(),
-          .plan = planned().kernel() ? planned().kernel()->plan() : Plan{},
+          .plan = plan,
           .totals = totals()};
 }
 

@@ -46,6 +46,7 @@ class DeviceOperator final : public SystemOperator {
   /// Plans now, and not at the first multiply. A refusal is an AgreedError.
   Kernel& plan();
   const PlannedBlock& own_block() const { return own_; }
+  void put_off_packing(bool put_off) { own_.put_off_packing(put_off); }
 
  private:
   Kernel& own_kernel();

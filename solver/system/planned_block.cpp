@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "support/errors.hpp"
 #include "support/profile.hpp"
@@ -22,13 +23,19 @@ Kernel& PlannedBlock::kernel_for(const CsrView& block, const Revision& revision)
     ++refreshes_;
   } else {
     kernel_.reset();
-    kernel_ = choice_.device->prepare(oriented, choice_.request);
+    KernelRequest request = choice_.request;
+    if (put_off_) request.kernel = "csr_merge";
+    kernel_ = choice_.device->prepare(oriented, request);
     flops_ = 2.0 * block.nonzeros();
     for (Index row = 0; plain && row < block.rows; ++row) flops_ -= block.row_length(row) > 0;
     ++plans_;
   }
   revision_ = revision;
   return *kernel_;
+}
+
+void PlannedBlock::put_off_packing(bool put_off) {
+  if (std::exchange(put_off_, put_off) != put_off) kernel_.reset();
 }
 
 double product_magnitude(const CsrView& block, std::span<const double> x) {
@@ -48,8 +55,7 @@ void verify_product(std::span<const double> y, std::span<const double> expected,
     if (!std::isfinite(expected[row]) || std::abs(y[row] - expected[row]) <= allowed) continue;
     throw InputError(fmt::format(
         "-dia_verify: local row {} gave {}, where the matrix gives {}. If the program writes to "
-        "the "
-        "matrix through a kept pointer, it must call MatAssemblyBegin and MatAssemblyEnd "
+        "the matrix through a kept pointer, it must call MatAssemblyBegin and MatAssemblyEnd "
         "afterwards",
         row, y[row], expected[row]));
   }

@@ -18,6 +18,10 @@ class PlannedBlock {
   /// The kernel for `block` as it is at `revision`. Its arrays must stay until the next.
   Kernel& kernel_for(const CsrView& block, const Revision& revision);
 
+  /// While this is set, the rows are multiplied as they stand, and not packed. For the host.
+  void put_off_packing(bool put_off);
+  bool packing_is_put_off() const { return put_off_; }
+
   /// Null until the first `kernel_for`.
   const Kernel* kernel() const { return kernel_.get(); }
   /// Of one multiply, as PETSc counts them for AIJ.
@@ -31,6 +35,7 @@ class PlannedBlock {
   Revision revision_;
   Csr transposed_;
   std::unique_ptr<Kernel> kernel_;
+  bool put_off_ = false;
   double flops_ = 0;
   int plans_ = 0;
   int refreshes_ = 0;

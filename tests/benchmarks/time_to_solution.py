@@ -93,7 +93,7 @@ def grids(bench: Bench) -> Table:
         gains = []
         for file in (file for file in files if chosen(bench, file.stem)):
             ours, summary = solve(bench, "-matrix", file, ranks=ranks)
-            grid = given.get(file.stem, summary.get("grid"))
+            grid = given.get(file.stem, summary.get("solver_grid"))
             system = ["-system", file, *(["-grid", grid.replace("x", ",")] if grid else [])]
             peers = race_peers(bench, system, summary.get("rows", 0), bench.options.cap, ranks,
                                in_full=("pfmg", "boomeramg"))

@@ -92,12 +92,12 @@ def advice(folder, matrix):
 
 
 @pytest.mark.parametrize("matrix, solver, preconditioner, words", [
-    (poisson(6, 6), "diacg", "jacobi", "gamg"),
-    (scipy.sparse.diags([-3.0, 4, -1], [-1, 0, 1], (9, 9)), "gmres", "bjacobi", "not symmetric"),
-    (scipy.sparse.diags([-1.0, 8, -3], [-1, 0, 1], (9, 9)), "gmres", "jacobi", "0.50"),
-    ([[1.0, 2], [2, 0]], "gmres", "lu", "minres"),
-    ([[1.0, -1], [-1, 1]], "diacg", "jacobi", "-nullspace constant"),
-    ([[1.0, 0], [0, 0]], "none", "none", "1 empty row"),
+    (poisson(6, 6), "diacg", "jacobi", "sooner than a set-up"),
+    (poisson(200, 150), "diacg", "diamg", "a grid of "),
+    (scipy.sparse.diags([-1.0, 8, -3], [-1, 0, 1], (9, 9)), "diabcgs", "jacobi", "not symmetric"),
+    ([[1.0, 2], [2, 0]], "diabcgs", "lu", "factorisation"),
+    ([[1.0, -1], [-1, 1]], "diacg", "jacobi", "sum to zero"),
+    ([[1.0, 0], [0, 0]], "diabcgs", "lu", "singular"),
     (np.ones((2, 3)), "none", "none", "square"),
 ])
 def test_advice_follows_the_matrix(tmp_path, matrix, solver, preconditioner, words):

@@ -31,7 +31,7 @@ def solved(folder, name, *options, ranks=1):
 
 @pytest.mark.parametrize("name", positive_definite())
 def test_diacg_takes_as_many_iterations_as_petscs_cg(tmp_path, name):
-    ours = solved(tmp_path, name)
+    ours = solved(tmp_path, name, "-pc_type", "jacobi")
     assert ours["solver"] == "diacg"
     # PETSc's own count, of its first pass, before any refinement of ours.
     stock = succeed(
@@ -73,9 +73,11 @@ def test_the_mlu_reaches_double_accuracy_without_falling_back(tmp_path, name):
         assert device["multiplies"] >= 9 * device["host_multiplies"] or summary["iterations"] < 50
 
 
-@pytest.mark.parametrize("name", ["wang4", "sherman1", "sherman3"])
-def test_other_matrices_get_gmres(tmp_path, name):
-    assert solved(tmp_path, name, ranks=2)["solver"] == "gmres"
+@pytest.mark.parametrize("name, ranks, solver", [
+    ("wang4", 2, "diabcgs"), ("sherman1", 2, "diacg"), ("sherman3", 2, "diabcgs"),
+    ("apache1", 1, "diacg"), ("bcsstk18", 1, "diacg"), ("G10", 1, "diabcgs")])
+def test_the_default_solves_matrices_of_each_kind(tmp_path, name, ranks, solver):
+    assert solved(tmp_path, name, ranks=ranks)["solver"] == solver
 
 
 @pytest.mark.parametrize("name", ["rajat01", "as-caida20071105"])

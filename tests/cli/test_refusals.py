@@ -72,7 +72,8 @@ def test_petscs_options_are_refused_once_nothing_has_used_them(tmp_path):
     scaled.assert_failed(2, "-ksp_diagonal_scale")
     # PETSc 3.26 has no such option.
     assert "-pc_type jacobi" in scaled.err or "is not known to diacg" in scaled.err
-    run(tmp_path, *SMALL, "-sub_pc_type", "icc").assert_failed(2, "not used by diacg with jacobi")
+    run(tmp_path, *SMALL, "-pc_type", "jacobi", "-sub_pc_type", "icc").assert_failed(
+        2, "not used by diacg with jacobi")
     run(tmp_path, *SMALL, "-pc_type", "ilu", "-pc_factor_levels", "x").assert_failed(2, "PETSc")
     for options in (
         ["-pc_type", "asm", "-sub_pc_type", "icc", "-ksp_max_it", "1e3", "-log_view"],

@@ -193,7 +193,7 @@ def test_two_rows_on_three_ranks(tmp_path):
 def test_an_indefinite_matrix_moves_on_from_cg_and_says_so(tmp_path):
     matrix = poisson(9, 9) - 1.3 * sp.eye(81)
     done = solve(tmp_path, matrix, np.ones(81), ranks=2)
-    assert "indefinite" in done.err and "trying GMRES" in done.err
+    assert "indefinite" in done.err and "trying gmres" in done.err
     assert done.summary["solver"] == "gmres"
     assert relative_residual(matrix, done.dataset("x")) <= 1e-8
     assert list(done.dataset("log/iteration")) == list(range(done.summary["iterations"] + 1))
@@ -243,7 +243,7 @@ def test_a_consistent_singular_system_gets_the_solution_of_mean_zero(tmp_path, o
 
 def test_rows_that_sum_to_zero_are_pointed_out(tmp_path):
     b = np.sin(np.arange(36.0))
-    assert "-nullspace constant" in solve(tmp_path, neumann(6), b - b.mean()).err
+    assert "mean of zero" in solve(tmp_path, neumann(6), b - b.mean()).err
     run(tmp_path, "solve", "-problem", "poisson2d:5", "-nullspace", "constant").assert_failed(
         2, "does not sum to zero"
     )

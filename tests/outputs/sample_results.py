@@ -12,7 +12,7 @@ ODD_NAME = "<img src=x onerror=alert(1)>&amp;$\\q$\"行列"
 
 def solve(folder):
     """Stopped once and resumed."""
-    arguments = ("solve", "-problem", "diffusion2d:40", "-output", "solve.h5")
+    arguments = ("solve", "-problem", "diffusion2d:40", "-pc_type", "jacobi", "-output", "solve.h5")
     assert run(folder, *arguments, "-ksp_max_it", 50).code == 3
     shutil.copy(folder / "solve.checkpoint.h5", folder / "checkpoint.h5")
     succeed(folder, *arguments, "-resume")

@@ -101,7 +101,7 @@ def test_a_failure_among_several_right_hand_sides_gives_its_cause(tmp_path):
 
 
 def test_ranks_that_joined_at_a_resume_are_timed_over_their_own_iterations(tmp_path):
-    arguments = ["solve", "-problem", "poisson2d:40"]
+    arguments = ["solve", "-problem", "poisson2d:40", "-pc_type", "jacobi"]
     assert run(tmp_path, *arguments, "-ksp_max_it", 50).code == 3
     done = succeed(tmp_path, *arguments, "-resume", ranks=2)
     result = read_result(str(tmp_path / "diasolve.h5"))

@@ -17,7 +17,7 @@
 namespace diasolve {
 namespace {
 
-const Option output_option{.name = options::output.name,
+const Option output_option{.name = "-output",
                            .help = "also write the table to a file that `report` plots",
                            .placeholder = "FILE.h5"};
 

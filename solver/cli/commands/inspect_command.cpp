@@ -85,7 +85,7 @@ std::string as_json(const Inspection& found) {
                   {"ranks", 1},
                   {"symmetric", found.matrix.symmetric == true},
                   {"type", numeral(structure.type)},
-                  {"grid", found.grid.empty() ? Json() : Json(found.grid)},
+                  {"solver_grid", found.grid.empty() ? Json() : Json(found.grid)},
                   {"diagonals", structure.diagonals.size()},
                   {"lower_bandwidth", structure.lower_bandwidth},
                   {"upper_bandwidth", structure.upper_bandwidth},

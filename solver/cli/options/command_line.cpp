@@ -46,7 +46,7 @@ bool is_a_slip(const std::string& name, std::span<const Option> ours) {
   if (name != as_meant(name) || name.starts_with("-dia_")) return true;
   return std::ranges::any_of(ours, [&](const Option& option) {
     const bool also_petscs = option.name.starts_with("-ksp_") || option.name.starts_with("-ts_");
-    return edit_distance(name, option.name) <= (also_petscs || name.size() < 8 ? 1U : 2U) &&
+    return edit_distance(name, option.name) <= (also_petscs || name.size() < 7 ? 1U : 2U) &&
            !is_read_late(name);
   });
 }

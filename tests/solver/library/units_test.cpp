@@ -108,6 +108,7 @@ TEST(Advice, NamesAToleranceThatCanBeReached) {
     const Values units = powers(30, decades, 2);
     const Solved first = solved(matrix.scaled(units, units), b);
     ASSERT_EQ(first.reason, "tolerance_out_of_reach");
+    ASSERT_NE(first.advice.find("-ksp_rtol "), std::string::npos) << first.advice;
     const double advised = std::stod(first.advice.substr(first.advice.find("-ksp_rtol ") + 10));
     EXPECT_GT(advised, 1e-8);
     EXPECT_TRUE(

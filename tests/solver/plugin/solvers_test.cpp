@@ -1,5 +1,6 @@
 // The shell and our KSP types, against PETSc's own AIJ and CG.
 
+#include "solver/petsc/versions.hpp"
 #include "tests/solver/plugin/host_program.hpp"
 
 namespace {
@@ -58,6 +59,18 @@ TEST_F(Shell, RefusesWhatIsNotAnAssembledAijMatrix) {
   EXPECT_NE(DiasolveMatCreateShell(diffusion({}), &shell), 0);
   EXPECT_EQ(times_printed("did you mean mlu270"), 1);
   EXPECT_EQ(shell, nullptr);
+}
+
+TEST_F(Shell, RefusesAMatrixWithAMultiplyOfItsOwn) {
+  Mat matrix = diffusion({});
+  Mat shell = nullptr;
+  ok(DiasolveMatCreateShell(matrix, &shell));
+  keep(shell);
+  const auto copy = +[](Mat, Vec x, Vec y) { return VecCopy(x, y); };
+  ok(MatSetOperation(matrix, MATOP_MULT, diasolve::as_operation(copy)));
+  EXPECT_NE(MatMult(shell, zero_input(matrix), zero_output(matrix)), 0);
+  EXPECT_NE(DiasolveMatCreateShell(matrix, &shell), 0);
+  EXPECT_EQ(times_printed("a multiply of its own"), 2);
 }
 
 TEST_F(Shell, IsSolvedAsShiftedAndScaledWithoutChangingItsMatrix) {

@@ -185,7 +185,7 @@ std::vector<Case> interface_cases() {
       solved("another_method_between", after(another_method_between)),
       stepwise("monitor", after(watches_iterates), true_norm),
       stepwise("history", reads_the_history, true_norm + "-ksp_rtol 1e-4"),
-      stepwise("spectrum", reads_the_spectrum, jacobi + "-ksp_max_it 8"),
+      stepwise("spectrum", reads_the_spectrum, true_norm + "-ksp_max_it 8"),
       solved("stock_monitors", solve_symmetric,
              "-ksp_monitor_true_residual -ksp_monitor_singular_value -ksp_view -ksp_converged_rate "
              "-ksp_converged_reason -ksp_view_final_residual -ksp_view_eigenvalues"),

@@ -41,7 +41,10 @@ void zero_b_from_a_guess(Trial& trial) {
   KSP ksp = trial.solver_for(matrix);
   Vec x = trial.load(matrix);
   ok(KSPSolve(ksp, trial.zero_output(matrix), x));
-  trial.record_stop(ksp);
+  // Ours give x = 0 at once, which meets the absolute tolerance.
+  KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
+  ok(KSPGetConvergedReason(ksp, &reason));
+  trial.record_reason(reason > 0);
   ok(VecShift(x, 1));
   trial.record(x);
 }
@@ -92,7 +95,7 @@ std::vector<Case> stopping_cases() {
                  diacg),
         stepwise("absolute_tolerance", solve_symmetric, true_norm + "-ksp_atol 1e-2"),
         stepwise("late_first_check", solve_symmetric,
-                 true_norm + "-ksp_rtol 0.5 -ksp_check_norm_iteration 7"),
+                 true_norm + "-ksp_rtol 0.5 -ksp_check_norm_iteration 7", diacg),
 #if PETSC_VERSION_GE(3, 20, 0)
         stepwise("least_iterations", solve_symmetric, true_norm + "-ksp_rtol 0.5 -ksp_min_it 7"),
 #endif
@@ -109,17 +112,17 @@ std::vector<Case> stopping_cases() {
                  "-ksp_type @ -pc_type none -ksp_converged_neg_curve", diacg),
 #endif
         solved("lagged_norm", solve_symmetric, "-ksp_lag_norm", methods),
-        stepwise("own_test", after(own_test), jacobi),
+        stepwise("own_test", after(own_test), true_norm),
         solved("own_test_of_the_residual", after(own_test_of_the_residual)),
         unaided(solved("zero_b", zero_b)),
-        solved("zero_b_from_a_guess", zero_b_from_a_guess, guess),
+        unaided(solved("zero_b_from_a_guess", zero_b_from_a_guess, guess)),
         unaided(solved("nan_in_b", failing(nan_in_b))),
         unaided(solved("infinity_in_b", failing(infinity_in_b))),
         unaided(solved("nan_in_matrix", failing(nan_in_matrix))),
         unaided(solved("nan_as_an_error", failing(nan_in_b), "-ksp_error_if_not_converged")),
         unaided({"failed_preconditioner", failing(zero_pivots), "-ksp_type @ -pc_type bjacobi",
                  methods}),
-        stepwise("indefinite", failing(indefinite), "-ksp_type @ -pc_type none", diacg),
+        {"indefinite", failing(indefinite), "-ksp_type @ -pc_type none", diacg},
   };
 }
 

@@ -122,7 +122,9 @@ TEST_P(Trial, GivesWhatStockPetscGives) {
     if (!(one.ways & way.which) || (way.on_float32 && !(one.ways & float32))) continue;
     const bool swaps_method = way.which & methods;
     const std::string usual = one.ways & diacg ? "cg" : "gmres";
-    const std::string stock_method = swaps_method ? way.stock_method : usual;
+    const std::string stock_method = !one.stock_method.empty() ? one.stock_method
+                                     : swaps_method            ? way.stock_method
+                                                               : usual;
     const std::string method = swaps_method ? way.method : usual;
     SCOPED_TRACE(method + " " + way.flags + (way.which == shell ? "on the shell" : ""));
     if (!stock.contains(stock_method)) stock[stock_method] = run(stock_method, "");

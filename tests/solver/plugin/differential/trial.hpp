@@ -30,6 +30,7 @@ struct Case {
   bool same_steps = false;  // diacg takes as many iterations as CG
   double tolerance = 1e-7;
   int only_on_ranks = 0;
+  std::string stock_method;  // to compare all of ours with, where the other one fails
 };
 
 inline std::ostream& operator<<(std::ostream& out, const Case& one) { return out << one.options; }
