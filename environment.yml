@@ -16,6 +16,7 @@ dependencies:
   - libarchive
   - libhwy
   - nlohmann_json
+  - opencl-headers
   - zlib
   # For `diasolve report`.
   - python
@@ -23,6 +24,7 @@ dependencies:
   - matplotlib-base
   # For the tests.
   - gtest
+  - pocl-cpu
   - rapidcheck
   - pytest
   - scipy

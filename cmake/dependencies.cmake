@@ -17,6 +17,8 @@ endif()
 find_package(nlohmann_json 3 REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(ZLIB REQUIRED)
+# The headers alone: the library is looked for at run time.
+find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 
 # Optional, since conda-forge has no matio for HDF5 2. Its pkg-config file is not used: Debian's
 # would put the serial HDF5 ahead of the parallel one.

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -25,7 +27,25 @@ struct KernelRequest {
   int threads = 1;
   bool tune = false;
   Simulation simulation = Simulation::replay;
-  Settings settings;  // values for the device's own options
+  Settings settings;      // values for the device's own options
+  int place_on_node = 0;  // among the ranks of this node that use the device
+  /// If this is set, real transfers between the host and the device are added to it.
+  std::shared_ptr<std::int64_t> link_bytes;
+};
+
+/// The multiply of a device that keeps its vectors, and so must do all of a rank's entries.
+class ResidentKernel {
+ public:
+  /// Sends the values of the sent rows to other ranks, and gives those of the ghosts.
+  using Trade = std::function<std::span<const double>(std::span<const double> sent)>;
+
+  virtual ~ResidentKernel() = default;
+
+  /// Takes the entries in the ghosts' columns, and the rows of x that other ranks need.
+  virtual void couple(const CsrView& foreign, std::span<const Index> sent_rows) = 0;
+  /// y = A x, with any `work` around all of the rows. A `trade` is called while the device is busy
+  /// with the own entries, and adds the foreign ones.
+  virtual void multiply(const Vector& x, Vector& y, const Trade* trade, SweepWork* work) = 0;
 };
 
 /// One matrix, planned and packed for one device.
@@ -46,6 +66,9 @@ class Kernel {
     multiply(x, y);
     work.after(0, all);
   }
+
+  /// Null unless the device keeps its vectors.
+  virtual ResidentKernel* resident() { return nullptr; }
 
   /// Takes new values on the same pattern, and keeps the plan.
   virtual void refresh(const CsrView& matrix) = 0;
@@ -72,9 +95,16 @@ struct Constant {
 struct DeviceInfo {
   std::string name;
   std::string summary;
-  bool simulated = false;  // simulated devices have no double precision
+  bool simulated = false;      // simulated devices have no double precision
+  bool keeps_vectors = false;  // in a memory of its own, across a link
   std::vector<std::string> kernels;
   std::vector<Option> options;  // beyond those in KernelRequest; all start with -dia_
+};
+
+/// Something on this machine that a device could run on.
+struct Finding {
+  std::string description;
+  bool used = false;  // under the settings given
 };
 
 /// A place where multiplies and vector work run. Devices hold no state.
@@ -84,6 +114,11 @@ class Device {
 
   virtual const DeviceInfo& info() const = 0;
   virtual std::vector<Constant> constants(const Settings& settings) const = 0;
+
+  /// What was found, for a device that a machine may lack.
+  virtual std::optional<std::vector<Finding>> look_for_hardware(const Settings&) const {
+    return {};
+  }
 
   /// Counts every kernel's size and chooses, building nothing. A forced kernel that cannot take
   /// the matrix is an InputError.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <sstream>
 
 #include "devices/device_list.hpp"
@@ -57,6 +58,25 @@ void check_kernel(const Device& device, const std::string& kernel) {
                                unknown_name(kernel, kernels)));
 }
 
+/// The launcher's word, which unlike a communicator's holds for all of a program's solvers.
+int rank_on_node(int rank) {
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID",
+                           "MV2_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"}) {
+    if (const char* value = std::getenv(name)) return std::max(0, std::atoi(value));
+  }
+  return rank;
+}
+
+/// How many ranks before this one on its node have its device, if a node's ranks are consecutive.
+int place_on_node(int rank, const std::vector<const Device*>& devices) {
+  const auto count = static_cast<int>(devices.size());
+  int place = 0;
+  for (int back = rank_on_node(rank); back > 0; --back) {
+    place += devices[((rank - back) % count + count) % count] == devices[rank % count];
+  }
+  return place;
+}
+
 }  // namespace
 
 std::vector<Option> shared_device_options() {
@@ -83,7 +103,8 @@ DeviceChoice choose_device(int rank, const Settings& settings) {
                       .threads = static_cast<int>(settings.integer(threads_option)),
                       .tune = settings.flag(tune_option),
                       .simulation = full ? Simulation::full : Simulation::replay,
-                      .settings = settings},
+                      .settings = settings,
+                      .place_on_node = place_on_node(rank, devices)},
           .view = settings.flag(view_option),
           .verify = settings.flag(verify_option)};
 }

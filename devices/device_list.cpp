@@ -6,6 +6,7 @@
 #include "devices/asap3/asap3_device.hpp"
 #include "devices/ascend/ascend910.hpp"
 #include "devices/fpga/zcu102.hpp"
+#include "devices/gpu/gpu_device.hpp"
 #include "devices/host/host_device.hpp"
 #include "devices/mlu/mlu270.hpp"
 #include "support/errors.hpp"
@@ -15,7 +16,8 @@ namespace diasolve {
 
 std::span<const Device* const> all_devices() {
   static const std::vector<const Device*> devices{
-      &host_device(), &mlu270_device(), &asap3_device(), &ascend910_device(), &zcu102_device(),
+      &host_device(),  &gpu_device(),       &mlu270_device(),
+      &asap3_device(), &ascend910_device(), &zcu102_device(),
   };
   return devices;
 }

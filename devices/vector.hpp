@@ -8,24 +8,47 @@
 
 namespace diasolve {
 
+enum class Access { read, change, overwrite };
+
+/// Rows that live in a device's own memory.
+class DeviceRows {
+ public:
+  virtual ~DeviceRows() = default;
+  /// Their copy on the host, brought up to date if `access` needs that. Its address never changes.
+  virtual std::span<double> on_host(Access access) = 0;
+};
+
 /// This rank's rows of a vector. Solvers hand it to a VectorUnit and never look inside; files,
-/// PETSc and the checks in double reach it through `on_host`.
+/// PETSc and the checks in double reach it through `on_host`. For a vector on a device that may be
+/// a transfer, and what it gives is good only until the next operation on the vector.
 class Vector {
  public:
   Vector() = default;
   /// `rows` are kept alive by `memory`, or else by the caller.
   explicit Vector(std::span<double> rows, std::shared_ptr<void> memory = {})
-      : rows_(rows), memory_(std::move(memory)) {}
+      : size_(static_cast<Index>(rows.size())), rows_(rows.data()), memory_(std::move(memory)) {}
+  Vector(Index size, std::shared_ptr<DeviceRows> rows) : size_(size), device_(std::move(rows)) {}
   Vector(Vector&&) noexcept = default;
   Vector& operator=(Vector&&) noexcept = default;
 
-  Index size() const { return static_cast<Index>(rows_.size()); }
-  std::span<double> on_host() { return rows_; }
-  std::span<const double> on_host() const { return rows_; }
+  Index size() const { return size_; }
+  std::span<double> on_host() { return on_host(Access::change); }
+  std::span<const double> on_host() const { return on_host(Access::read); }
+  /// For a caller that sets every row, and reads none first.
+  std::span<double> on_host_to_overwrite() { return on_host(Access::overwrite); }
+
+  /// Null for a vector that lives on the host.
+  DeviceRows* device_rows() const { return device_.get(); }
 
  private:
-  std::span<double> rows_;
+  std::span<double> on_host(Access access) const {
+    return device_ ? device_->on_host(access) : std::span(rows_, size_);
+  }
+
+  Index size_ = 0;
+  double* rows_ = nullptr;
   std::shared_ptr<void> memory_;
+  std::shared_ptr<DeviceRows> device_;
 };
 
 /// A vector over rows that are only to be read.

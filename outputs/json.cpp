@@ -88,6 +88,7 @@ Json to_json(const DeviceReport& report) {
          {"figures", Json::object()}});
     for (const Figure& figure : cost.figures) json["figures"][figure.name] = figure.value;
   }
+  if (totals.link_bytes > 0) json["link_bytes"] = totals.link_bytes;
   json["plan"] = to_json(report.plan);
   return json;
 }
@@ -116,7 +117,10 @@ DeviceReport device_report_from(const Json& json) {
                                       .refusal = candidate.value("refusal", ""),
                                       .seconds = candidate.value("seconds", 0.0)});
   }
-  if (!report.simulated) return report;
+  if (!report.simulated) {
+    report.totals.link_bytes = json.value("link_bytes", std::int64_t{0});
+    return report;
+  }
   report.totals.simulated = {.cycles = json.at("cycles"),
                              .seconds = json.at("simulated_seconds"),
                              .joules = json.at("joules"),

@@ -49,7 +49,8 @@ RunLog::RunLog(MPI_Comm comm, Kind kind) : comm_(comm), kind_(kind) {
                                    {"simulated_seconds"},
                                    {"joules"},
                                    {"preconditioned_norm", true},
-                                   {"event", true}});
+                                   {"event", true},
+                                   {"link_bytes", true}});
 }
 
 RunLog::RunLog(const StoredFile& file)
@@ -66,7 +67,12 @@ RunLog::~RunLog() {
 
 void RunLog::load(const StoredFile& file) {
   std::vector<Column> loaded = columns_;
-  for (Column& column : loaded) column.values = file.whole("/log/" + column.name);
+  for (Column& column : loaded) {
+    const std::string path = "/log/" + column.name;
+    // Release 0.1.0 had no such column.
+    const bool absent = column.name == "link_bytes" && !file.has(path);
+    column.values = absent ? std::vector<double>(loaded.front().values.size()) : file.whole(path);
+  }
   columns_ = std::move(loaded);
   loaded_ = true;
 }
@@ -96,15 +102,17 @@ void RunLog::add(const LogEntry& entry, const MultiplyTotals& totals) {
       slowest_so_far_,
       {0, totals.multiply_seconds, totals.halo_seconds,
        static_cast<double>(totals.multiplies + totals.host_multiplies), totals.simulated.seconds});
-  const Summed old_sums = std::exchange(summed_so_far_, {totals.multiply_seconds, totals.flops,
-                                                         totals.bytes, totals.simulated.joules});
+  const auto link_bytes = static_cast<double>(totals.link_bytes + totals.simulated.link_bytes);
+  const Summed old_sums = std::exchange(
+      summed_so_far_,
+      {totals.multiply_seconds, totals.flops, totals.bytes, totals.simulated.joules, link_bytes});
   const double multiply_seconds = totals.multiply_seconds - old.multiply_seconds;
   entries_.push_back(entry);
   slowest_.push_back({clock_.lap(), multiply_seconds, totals.halo_seconds - old.halo_seconds,
                       slowest_so_far_.multiplies - old.multiplies,
                       totals.simulated.seconds - old.simulated_seconds});
   summed_.push_back({multiply_seconds, totals.flops - old_sums.flops, totals.bytes - old_sums.bytes,
-                     totals.simulated.joules - old_sums.joules});
+                     totals.simulated.joules - old_sums.joules, link_bytes - old_sums.link_bytes});
 }
 
 void RunLog::append_row(const LogEntry& entry, const Slowest& slowest, const Summed& summed) {
@@ -128,6 +136,7 @@ void RunLog::append_row(const LogEntry& entry, const Slowest& slowest, const Sum
   put(summed.joules);
   put(entry.iteration.preconditioned);
   put(static_cast<int>(entry.iteration.event));
+  put(summed.link_bytes);
 }
 
 void RunLog::write_csv(OutputFile& file) const {

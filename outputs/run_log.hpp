@@ -55,7 +55,7 @@ class RunLog {
     double seconds, multiply_seconds, halo_seconds, multiplies, simulated_seconds;
   };
   struct Summed {
-    double multiply_seconds, flops, bytes, joules;
+    double multiply_seconds, flops, bytes, joules, link_bytes;
   };
   struct Column {
     std::string name;

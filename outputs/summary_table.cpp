@@ -18,6 +18,7 @@ std::string device_lines(const std::vector<DeviceReport>& devices) {
     const DeviceReport* first;
     std::int64_t ranks = 0;
     std::int64_t bytes = 0;
+    std::int64_t link_bytes = 0;
   };
   std::vector<Group> groups;
   for (const DeviceReport& device : devices) {
@@ -27,6 +28,7 @@ std::string device_lines(const std::vector<DeviceReport>& devices) {
     if (group == groups.end()) group = groups.insert(group, {&device});
     ++group->ranks;
     group->bytes += device.plan.bytes;
+    group->link_bytes += device.totals.link_bytes;
   }
   std::string text;
   for (const Group& group : groups) {
@@ -36,6 +38,7 @@ std::string device_lines(const std::vector<DeviceReport>& devices) {
                                       counted(device.totals.multiplies, "multiply", "multiplies"));
     if (device.simulated)
       details += fmt::format(" and {} on the host", device.totals.host_multiplies);
+    if (group.link_bytes > 0) details += ", " + readable_bytes(group.link_bytes) + " over the link";
     text += line("device", details);
   }
   return text;

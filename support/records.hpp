@@ -16,8 +16,9 @@ struct MultiplyTotals {
   double multiply_seconds = 0;              // wall time, with any vector work fused in
   double halo_seconds = 0;
   double flops = 0;
-  double device_flops = 0;  // those that the device itself did
-  double bytes = 0;         // the stored matrix, x and y, once each a multiply
+  double device_flops = 0;      // those that the device itself did
+  double bytes = 0;             // the stored matrix, x and y, once each a multiply
+  std::int64_t link_bytes = 0;  // between the host and a real device, for any purpose
   SimulatedCost simulated;
 
   MultiplyTotals& operator+=(const MultiplyTotals& more) {
@@ -29,6 +30,7 @@ struct MultiplyTotals {
     flops += more.flops;
     device_flops += more.device_flops;
     bytes += more.bytes;
+    link_bytes += more.link_bytes;
     simulated += more.simulated;
     return *this;
   }

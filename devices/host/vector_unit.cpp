@@ -11,6 +11,7 @@ namespace {
 
 /// Loops write only through the operands that their formulas assign to.
 double* rows_of(const Vector& vector) { return const_cast<double*>(vector.on_host().data()); }
+double* rows_of(Vector& vector) { return vector.on_host().data(); }
 const double* rows_of(RowFactors factors) {
   return factors.of_row ? rows_of(*factors.of_row) : nullptr;
 }

@@ -30,7 +30,7 @@ Closing& closing() {
 void warn_of_unused(const std::set<std::string>& used) {
   constexpr const char* mend =
       "A device multiplies under -ksp_type diacg or diarefine on an AIJ matrix, one device a rank; "
-      "aijdia stays on the host, and leaves small or seldom used matrices to PETSc";
+      "aijdia takes no simulated device, and leaves small or seldom used matrices to PETSc";
   bool warned = false;
   for (const std::string& option : option_names()) {
     if (!option.ends_with("dia_device")) continue;

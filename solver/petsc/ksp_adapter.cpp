@@ -94,6 +94,8 @@ void KspAdapter::solve(KSP ksp) {
   Outcome outcome{.ending = Ending::preconditioner_failed};
   if (posed_) {
     outcome = posed_->outcome = run_monitored(ksp, *posed_);
+    // PETSc's viewers read the host's copy.
+    std::as_const(posed_->equations.x).on_host();
   } else if (!preconditioner_has_failed(ksp)) {
     outcome = solve_for_the_caller(ksp);
   }
@@ -126,12 +128,16 @@ Outcome KspAdapter::solve_for_the_caller(KSP ksp) {
   }
   const ReadRows b_rows(reachable ? reachable.get() : b);
   const WriteRows x_rows(x);
+  Space& space = operator_->space();
   const Vector right_side = read_only(b_rows);
-  Vector solution(x_rows);
+  Vector given_x(x_rows);
+  // PETSc's own array would cross a device's link at every step.
+  Vector moved_x = space.off_host() ? space.copy_of(given_x) : Vector();
+  Vector& solution = space.off_host() ? moved_x : given_x;
   const RowWeights unweighted;
-  Criterion criterion(operator_->space(), right_side, own_test_ ? unweighted : operator_->weights(),
+  Criterion criterion(space, right_side, own_test_ ? unweighted : operator_->weights(),
                       own_test_ ? 0 : rtol, own_test_ ? 0 : atol);
-  Equations equations{.space = operator_->space(),
+  Equations equations{.space = space,
                       .fast = &operator_->fast(),
                       .exact = operator_->exact(),
                       .b = right_side,
@@ -141,7 +147,9 @@ Outcome KspAdapter::solve_for_the_caller(KSP ksp) {
                       .fall_back = [this]() -> Operator& { return operator_->fall_back(); }};
   WarningObserver observer(comm_of(ksp));
   PosedSolve posed{equations, limits, observer, !has_guess};
-  return run_monitored(ksp, posed);
+  const Outcome outcome = run_monitored(ksp, posed);
+  if (space.off_host()) std::ranges::copy(std::as_const(moved_x).on_host(), x_rows.begin());
+  return outcome;
 }
 
 Outcome KspAdapter::run_monitored(KSP ksp, PosedSolve& posed) {

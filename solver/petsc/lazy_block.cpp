@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <limits>
 
-#include "devices/device_list.hpp"
 #include "solver/petsc/events.hpp"
 #include "solver/petsc/messages.hpp"
 #include "solver/petsc/options.hpp"
-#include "support/errors.hpp"
+#include "support/agreement.hpp"
 #include "support/profile.hpp"
 
 namespace diasolve {
@@ -50,7 +49,12 @@ void LazyBlock::start(Mat block) {
   const Settings settings =
       read_settings(all_device_options(), whole_prefix_.value_or(prefix_of(block)));
   // A float32 device would spoil the program's own residuals, and nobody here could correct them.
-  const DeviceChoice choice = on_host(choose_device(0, settings));
+  DeviceChoice choice = choose_device(rank_in(PETSC_COMM_WORLD), settings);
+  if (choice.device->info().simulated) choice = on_host(choice);
+  // A device that is missing is an error, where one that refuses the block is a warning.
+  choice.device->vector_unit(choice.request);
+  choice.request.link_bytes = link_bytes_;
+  device_ = choice.device;
   profile_in_petsc_log();
   report_.device = choice.device->info().name;
   verify_ = choice.verify;
@@ -86,7 +90,7 @@ void LazyBlock::run(Kernel& kernel, std::span<const double> x, std::span<double>
   const ProfiledScope scope(Phase::multiply);
   kernel.multiply(x, y);
   check(PetscLogFlops(planned_->flops()));
-  if (++report_.totals.multiplies == 1) note_used(all_devices().first(1));
+  if (++report_.totals.multiplies == 1) note_used({&device_, 1});
 }
 
 void LazyBlock::multiply(Mat block, Vec x, Vec y, Multiply aij_multiply) {
@@ -128,6 +132,7 @@ void LazyBlock::print() const {
   if (!planned_->kernel()) return;
   DeviceReport report = report_;
   report.plan = planned_->kernel()->plan();
+  report.totals.link_bytes = *link_bytes_;
   print_plan(report, planned_->plans(), planned_->refreshes());
 }
 

@@ -41,6 +41,8 @@ class LazyBlock {
   std::int64_t patience_ = 0;  // how many of those are left to PETSc
   bool refused_ = false;
   bool verify_ = false;
+  const Device* device_ = nullptr;
+  std::shared_ptr<std::int64_t> link_bytes_ = std::make_shared<std::int64_t>();
   DeviceReport report_;
   std::vector<double> product_;
   AijBlock arrays_;

@@ -20,6 +20,7 @@ void print_plan(const DeviceReport& report, int plans, int refreshes) {
       rank_in(PETSC_COMM_WORLD), report.rows, report.nonzeros, report.plan.kernel, report.device,
       readable_bytes(report.plan.bytes), report.plan.reason, totals.multiplies,
       totals.host_multiplies, plans, refreshes);
+  if (totals.link_bytes > 0) line += fmt::format("; {} link bytes", totals.link_bytes);
   if (report.simulated) {
     line += fmt::format("; simulated {:.4g} s, {:.4g} J", totals.simulated.seconds,
                         totals.simulated.joules);

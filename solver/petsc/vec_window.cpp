@@ -18,8 +18,8 @@ bool is_plain(Vec vector) {
 
 class LentArray {
  public:
-  LentArray(Vec vector, const Vector& rows) : vector_(vector) {
-    check(VecPlaceArray(vector, rows.on_host().data()));
+  LentArray(Vec vector, std::span<const double> rows) : vector_(vector) {
+    check(VecPlaceArray(vector, rows.data()));
   }
   LentArray(const LentArray&) = delete;
   ~LentArray() { static_cast<void>(VecResetArray(vector_)); }
@@ -37,13 +37,13 @@ void VecWindow::show(const Vector& x, Vector& y, const std::function<void(Vec, V
     lends_arrays_ = is_plain(model_);
   }
   if (lends_arrays_) {
-    const LentArray input(x_, x);
-    const LentArray output(y_, y);
+    const LentArray input(x_, x.on_host());
+    const LentArray output(y_, y.on_host_to_overwrite());
     return use(x_, y_);
   }
   std::ranges::copy(x.on_host(), WriteRows(x_).begin());
   use(x_, y_);
-  std::ranges::copy(ReadRows(y_), y.on_host().begin());
+  std::ranges::copy(ReadRows(y_), y.on_host_to_overwrite().begin());
 }
 
 }  // namespace diasolve

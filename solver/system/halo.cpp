@@ -43,7 +43,11 @@ void Halo::post(const std::vector<Message>& out, const double* from, const std::
 
 void Halo::start(std::span<const double> x) {
   std::ranges::transform(sent_rows_, sent_values_.begin(), [&](Index row) { return x[row]; });
-  post(sent_, sent_values_.data(), fetched_, ghost_values_.data());
+  send(sent_values_);
+}
+
+void Halo::send(std::span<const double> sent) {
+  post(sent_, sent.data(), fetched_, ghost_values_.data());
 }
 
 std::span<const double> Halo::finish() {

@@ -20,6 +20,8 @@ class Halo {
 
   /// Sends, so that work can overlap the wait in `finish`, which gives the ghosts' values.
   void start(std::span<const double> x);
+  /// The same, from the values of the sent rows, which must stay until `finish`.
+  void send(std::span<const double> sent);
   std::span<const double> finish();
   std::span<const double> fetch(std::span<const double> x) {
     start(x);

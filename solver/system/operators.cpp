@@ -17,11 +17,16 @@ DeviceChoice with_any_kernel(DeviceChoice choice) {
   return choice;
 }
 
+DeviceChoice with_own_link_count(DeviceChoice choice) {
+  choice.request.link_bytes = std::make_shared<std::int64_t>();
+  return choice;
+}
+
 }  // namespace
 
 void ExactOperator::multiply(const Vector& x, Vector& y) {
   const Stopwatch watch;
-  system_.multiply(x.on_host(), y.on_host());
+  system_.multiply(x.on_host(), y.on_host_to_overwrite());
   count(watch);
 }
 
@@ -53,7 +58,12 @@ DeviceOperator::DeviceOperator(const System& system, MultiplyTotals& totals,
       foreign_(with_any_kernel(choice)) {}
 
 Kernel& DeviceOperator::own_kernel() {
-  return own_.kernel_for(system_.view().own, system_.revision());
+  Kernel& kernel = own_.kernel_for(system_.view().own, system_.revision());
+  if (ResidentKernel* resident = kernel.resident(); resident && coupled_ != system_.revision()) {
+    resident->couple(system_.view().foreign, system_.halo().sent_rows());
+    coupled_ = system_.revision();
+  }
+  return kernel;
 }
 
 Kernel& DeviceOperator::plan() {
@@ -83,6 +93,25 @@ void DeviceOperator::overlap(const Vector& x, Vector& y, OwnPart own_part) {
   count_multiply();
 }
 
+void DeviceOperator::multiply_resident(ResidentKernel& kernel, const Vector& x, Vector& y,
+                                       SweepWork* work) {
+  const Stopwatch watch;
+  double halo_seconds = 0;
+  const ResidentKernel::Trade trade = [&](std::span<const double> sent) {
+    const Stopwatch halo_watch;
+    system_.halo().send(sent);
+    const std::span<const double> ghosts = system_.halo().finish();
+    halo_seconds = halo_watch.seconds();
+    return ghosts;
+  };
+  kernel.multiply(x, y, &trade, work);
+  totals_.halo_seconds += halo_seconds;
+  totals_.multiply_seconds += watch.seconds() - halo_seconds;
+  count(own_, system_.view().own);
+  profiler.add_flops(2.0 * system_.view().foreign.nonzeros());
+  count_multiply();
+}
+
 void DeviceOperator::add_foreign_product(std::span<const double> ghosts, std::span<double> y) {
   const RowsView& view = system_.view();
   if (!choice_.device->info().simulated ||
@@ -99,7 +128,10 @@ void DeviceOperator::add_foreign_product(std::span<const double> ghosts, std::sp
 void DeviceOperator::multiply(const Vector& x, Vector& y) {
   Kernel& kernel = own_kernel();
   const ProfiledScope scope(Phase::multiply);
-  const auto product = [&] { overlap(x, y, [&] { kernel.multiply(x.on_host(), y.on_host()); }); };
+  const auto product = [&] {
+    if (kernel.resident()) return multiply_resident(*kernel.resident(), x, y, nullptr);
+    overlap(x, y, [&] { kernel.multiply(x.on_host(), y.on_host()); });
+  };
   if (!choice_.verify) return product();
   agree(system_.comm(), product);
   verify(x, y);
@@ -109,6 +141,10 @@ void DeviceOperator::sweep(const Vector& x, Vector& y, SweepWork& work) {
   // Unfused, since the work may overwrite the product.
   if (choice_.verify) return Operator::sweep(x, y, work);
   Kernel& kernel = own_kernel();
+  if (ResidentKernel* resident = kernel.resident())
+    return multiply_resident(*resident, x, y, &work);
+  // The work on a device's vectors cannot be done range by range.
+  if (y.device_rows()) return Operator::sweep(x, y, work);
   const std::int64_t pattern = system_.revision().pattern;
   if (std::exchange(border_pattern_, pattern) != pattern) border_ = border_of(system_);
   WorkOffBorder interior(work, border_);
@@ -154,10 +190,10 @@ void DeviceOperator::verify(const Vector& x, const Vector& y) const {
 
 Operators::Operators(const System& system, const DeviceChoice& choice)
     : system_(system),
-      choice_(choice),
-      space_(system.comm(), system.rows(), choice),
+      choice_(with_own_link_count(choice)),
+      space_(system.comm(), system.rows(), choice_),
       exact_(system, totals_),
-      on_device_(system, totals_, choice, DeviceOperator::Role::chosen) {}
+      on_device_(system, totals_, choice_, DeviceOperator::Role::chosen) {}
 
 SystemOperator& Operators::in_double() {
   if (fast().single_precision()) return exact_;
@@ -172,6 +208,7 @@ void Operators::fall_back() {
 MultiplyTotals Operators::totals() const {
   MultiplyTotals totals = totals_;
   totals.host_vector_operations = space_.handed_to_host();
+  totals.link_bytes = *choice_.request.link_bytes;
   return totals;
 }
 

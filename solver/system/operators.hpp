@@ -53,6 +53,8 @@ class DeviceOperator final : public SystemOperator {
   /// Runs `own_part` while the halo is in flight, and then adds the rest of the product to y.
   template <class OwnPart>
   void overlap(const Vector& x, Vector& y, OwnPart own_part);
+  /// The same on a device that keeps its vectors. `work` may be null.
+  void multiply_resident(ResidentKernel& kernel, const Vector& x, Vector& y, SweepWork* work);
   void add_foreign_product(std::span<const double> ghosts, std::span<double> y);
   void count(const PlannedBlock& block, const CsrView& entries);
   void count_multiply();
@@ -67,6 +69,7 @@ class DeviceOperator final : public SystemOperator {
   std::vector<double> foreign_product_;
   std::vector<RowRange> border_;
   std::int64_t border_pattern_ = 0;
+  Revision coupled_;  // at which a resident kernel was last given the foreign entries
 };
 
 /// A System on this rank's device: its vectors, a fast multiply, and an exact one. Collective.

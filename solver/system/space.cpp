@@ -20,10 +20,9 @@ void Operator::sweep(const Vector& x, Vector& y, SweepWork& work) {
 }
 
 Space::Space(MPI_Comm comm, const Share& rows, const DeviceChoice& choice)
-    : comm_(comm),
-      rows_(rows),
-      unit_(choice.device->vector_unit(choice.request)),
-      on_host_instead_(!unit_) {
+    : comm_(comm), rows_(rows), off_host_(choice.device->info().keeps_vectors) {
+  agree(comm, [&] { unit_ = choice.device->vector_unit(choice.request); });
+  on_host_instead_ = !unit_;
   if (!unit_) unit_ = on_host(choice).device->vector_unit(choice.request);
 }
 

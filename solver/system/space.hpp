@@ -27,6 +27,8 @@ class Space {
 
   MPI_Comm comm() const { return comm_; }
   const Share& rows() const { return rows_; }
+  /// Whether this rank's vectors live across a link, so that `on_host` costs a transfer.
+  bool off_host() const { return off_host_; }
   /// How many operations the device has handed to the host.
   std::int64_t handed_to_host() const { return handed_to_host_; }
 
@@ -56,8 +58,9 @@ class Space {
 
   MPI_Comm comm_;
   Share rows_;
+  bool off_host_;
   std::unique_ptr<VectorUnit> unit_;
-  bool on_host_instead_;
+  bool on_host_instead_ = false;
   std::int64_t handed_to_host_ = 0;
 };
 
@@ -67,7 +70,10 @@ double weighted_norm(MPI_Comm comm, std::span<const double> values,
                      std::span<const double> weights);
 
 inline void exchange(StateArchive& archive, const std::string& name, Vector& vector) {
-  archive.vector(name, vector.on_host());
+  if (archive.loading()) return archive.vector(name, vector.on_host());
+  // Saving changes nothing, so a device's copy stays good.
+  const std::span<const double> rows = std::as_const(vector).on_host();
+  archive.vector(name, {const_cast<double*>(rows.data()), rows.size()});
 }
 
 }  // namespace diasolve

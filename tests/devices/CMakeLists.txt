@@ -4,8 +4,9 @@ add_subdirectory(asap3)
 
 # A library, so that the checks are optimised and every device's own tests can use them.
 diasolve_library(device_checks SOURCES checks.cpp shapes.cpp USES diasolve_spmv)
-diasolve_test(conformance SOURCES conformance_test.cpp
+diasolve_test(conformance SOURCES conformance_test.cpp vector_conformance_test.cpp
               USES diasolve_device_checks diasolve_devices rapidcheck)
+add_subdirectory(gpu)
 add_subdirectory(tensor)
 add_subdirectory(fpga)
 

@@ -8,6 +8,7 @@
 
 #include "devices/device_list.hpp"
 #include "tests/devices/checks.hpp"
+#include "tests/devices/gpu/settings.hpp"
 #include "tests/devices/shapes.hpp"
 
 namespace diasolve {
@@ -82,6 +83,7 @@ Case case_of(const Variant& variant, const std::string& kernel) {
       .device = &device,
       .request = {.kernel = kernel, .threads = variant.threads, .simulation = Simulation::full},
       .roundoff = device.info().simulated ? float_roundoff : double_roundoff};
+  if (variant.device == "gpu") made.request.settings = gpu_settings();
   if (variant.threads > 1) made.name += "_threads_" + std::to_string(variant.threads);
   const std::vector<Option>& options = device.info().options;
   for (const auto& given : variant.options) {

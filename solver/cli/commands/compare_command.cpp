@@ -23,11 +23,17 @@ const Option output_option{.name = "-output",
 
 constexpr int turns = 10;
 
-/// All of them, unless -dia_device lists some.
+/// All that this machine has, unless -dia_device lists some.
 std::vector<const Device*> compared_devices(const Settings& settings) {
   const std::optional<std::string> list = find_option("-dia_device");
-  if (!list) return {all_devices().begin(), all_devices().end()};
   std::vector<const Device*> devices;
+  if (!list) {
+    std::ranges::copy_if(all_devices(), std::back_inserter(devices), [&](const Device* device) {
+      const auto hardware = device->look_for_hardware(settings);
+      return !hardware || std::ranges::any_of(*hardware, &Finding::used);
+    });
+    return devices;
+  }
   for (int place = 0; place <= std::ranges::count(*list, ','); ++place) {
     const Device* device = choose_device(place, settings).device;
     if (std::ranges::count(devices, device) == 0) devices.push_back(device);

@@ -30,6 +30,12 @@ Json as_json(const Device& device, const Settings& settings) {
                                  {"unit", constant.unit},
                                  {"standing", name_of(constant.standing)}});
   }
+  if (const auto hardware = device.look_for_hardware(settings)) {
+    json["hardware"] = Json::array();
+    for (const auto& [description, used] : *hardware) {
+      json["hardware"].push_back({{"description", description}, {"used", used}});
+    }
+  }
   return json;
 }
 
@@ -37,6 +43,12 @@ std::string as_text(const Device& device, const Settings& settings) {
   const DeviceInfo& info = device.info();
   std::string text = fmt::format("{}: {}\n  kernels: {}\n", info.name, info.summary,
                                  fmt::join(info.kernels, ", "));
+  if (const auto hardware = device.look_for_hardware(settings)) {
+    if (hardware->empty()) text += "  found: nothing\n";
+    for (const auto& [description, used] : *hardware) {
+      text += fmt::format("  found: {}{}\n", description, used ? "" : "; not used");
+    }
+  }
   const std::string constant_prefix = fmt::format("-dia_{}_", info.name);
   const std::vector<Constant> constants = device.constants(settings);
   std::vector<Option> options = info.options;

@@ -361,6 +361,13 @@ TEST_F(Aijdia, StaysInDoubleAndWarnsOfTheDevice) {
   EXPECT_EQ(times_printed("-dia_device mlu270 was never used"), rank_ == 0 ? 1 : 0);
 }
 
+TEST_F(Aijdia, MultipliesOnAGpu) {
+  set_options("-dia_view -dia_device gpu -dia_gpu_type cpu");
+  expect_same_products(diffusion({.type = "aijdia"}), diffusion({}));
+  EXPECT_NE(only_view().line.find("on gpu"), std::string::npos);
+  EXPECT_EQ(times_printed("never used"), 0);
+}
+
 TEST_F(Aijdia, ReadsItsMatrixsPrefixAndIsViewedEvenIfNeverDestroyed) {
   set_options("-a_dia_view -a_dia_kernel csr_merge");
   Mat matrix = diffusion({.type = "aijdia"});

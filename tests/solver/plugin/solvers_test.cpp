@@ -246,6 +246,25 @@ TEST_F(Diacg, LeavesOutAnAttachedNullSpace) {
   }
 }
 
+TEST_F(Diacg, KeepsItsIterationOnAGpu) {
+  set_options("-dia_device gpu -dia_gpu_type cpu -dia_view");
+  Mat matrix = diffusion({});
+  const Solved solved = solve(solver(matrix, matrix, "-ksp_type diacg -pc_type jacobi"), matrix);
+  expect_converged(solved);
+  const std::string line = only_view().line;
+  EXPECT_NE(line.find("on gpu"), std::string::npos);
+  EXPECT_LT(std::stol(line.substr(line.rfind("; ") + 2)), solved.iterations * side * side * 8 / 4);
+}
+
+TEST_F(Shell, ServesPetscsSolversFromAGpu) {
+  set_options("-dia_device gpu -dia_gpu_type cpu");
+  Mat matrix = diffusion({.drift = 0.5});
+  for (const std::string type : {"gmres", "bicg", "diabcgs", "diarefine"}) {
+    const std::string options = "-pc_type asm -ksp_norm_type unpreconditioned -ksp_type " + type;
+    expect_converged(solve(solver(shell_of(matrix), matrix, options), matrix));
+  }
+}
+
 TEST_F(Diacg, SolvesMatricesThatAreNotAij) {
   Mat matrix = diffusion({});
   Mat blocked = nullptr;
