@@ -33,9 +33,11 @@ class Costs {
         // BiCGStab multiplies and preconditions twice an iteration, and takes half as many.
         passes_(situation.traits.suits_cg() ? 1 : 2) {}
 
-  Cost jacobi() const { return of(0, (0.5 * entries_ + 2 * rows_ + 500) * std::sqrt(passes_), 0); }
+  Cost jacobi() const {
+    return of(8 * entries_, (0.5 * entries_ + 2 * rows_ + 2000) * std::sqrt(passes_), 0);
+  }
   Cost incomplete() const { return of(40 * entries_, 3 * entries_ + 8 * rows_, 0); }
-  Cost structured() const { return of(2e5 + 15 * entries_, 1e4 + 3 * entries_ + 15 * rows_, 11); }
+  Cost structured() const { return of(2e5 + 15 * entries_, 1e4 + 3 * entries_ + 15 * rows_, 9); }
   Cost algebraic() const { return of(1e6 + 200 * entries_, 3e4 + 16 * entries_, 18); }
   Cost direct() const {
     return of(passes_ * (1e5 + 60 * entries_ + 600 * rows_ + factor_flops() / 15),
@@ -105,10 +107,15 @@ std::vector<Rung> fastest_first(const Situation& situation) {
     if (cost.iterations > 0) next_cost = cost.total();
   };
   if (costs.direct_is_feasible()) {
+    if (cg) {
+      rungs.push_back(
+          {"pivoted", diabcgs_name, lu, 20, "the matrix has proved not to be definite"});
+    }
     put_first("direct", cg ? cholesky : lu, costs.direct(), "a factorisation of it is cheap", 20);
   }
   if (traits.zero_on_diagonal) return rungs;
-  if (has_algebraic_multigrid_use(situation)) {
+  const bool algebraic = has_algebraic_multigrid_use(situation);
+  if (algebraic) {
     put_first("algebraic", algebraic_multigrid, costs.algebraic(),
               situation.block_size > 1
                   ? fmt::format("it has {} unknowns a node", situation.block_size)
@@ -122,14 +129,15 @@ std::vector<Rung> fastest_first(const Situation& situation) {
               fmt::format("it lies on a grid of {}", grid_name(situation.grid->sides)), 100);
   }
   const double foreseen = foreseen_jacobi_iterations(situation);
-  if (!cg && !structured && traits.dominance > 0.9) {
-    const Cost cost = costs.incomplete();
-    if (cost.set_up + foreseen / 4 * cost.iteration < next_cost) {
-      put_first("incomplete", incomplete, cost,
-                "an incomplete factorisation may end sooner than a dearer set-up", 5000);
-    }
-  } else if (foreseen * costs.jacobi().iteration < next_cost && (cg || traits.mean_dominance < 1)) {
-    put_first("jacobi", jacobi, costs.jacobi(), "Jacobi may end sooner than a set-up would");
+  if (!cg && !structured && !algebraic && traits.dominance > 0.9 &&
+      costs.incomplete().set_up < next_cost / 10) {
+    put_first("incomplete", incomplete, costs.incomplete(),
+              "an incomplete factorisation may end sooner than a dearer set-up", 5000);
+  }
+  const Cost plain = costs.jacobi();
+  if (plain.set_up + foreseen * plain.iteration < next_cost &&
+      (cg || traits.mean_dominance < 1.5)) {
+    put_first("jacobi", jacobi, plain, "Jacobi may end sooner than a set-up would");
   }
   return rungs;
 }
@@ -143,12 +151,15 @@ bool needs_symmetry(const std::string& method) {
   return std::ranges::count(names, method) > 0;
 }
 
-bool packing_pays(const Situation& situation, std::int64_t iterations, double residual,
-                  double rtol) {
+bool packing_pays(const Situation& situation, const Rung& rung, std::int64_t iterations,
+                  double residual, double rtol) {
+  // Beside any other preconditioner, the multiply is a small part of an iteration.
+  if (rung.preconditioning != jacobi && rung.preconditioning != structured_multigrid) return false;
   // The multiplies after which packing has paid for itself.
   const double price = situation.grid ? 12 : 80;
   const double done = static_cast<double>(iterations) * (situation.traits.suits_cg() ? 1 : 2);
-  if (done < price / 4) return false;
+  const bool on_trial = rung.preconditioning == jacobi && iterations <= trial_length(rung.budget);
+  if (done < (on_trial ? price : price / 4)) return false;
   const double to_come = residual < 1 ? done * std::log(rtol / residual) / std::log(residual) : 1e9;
   return to_come + (situation.solves - 1) * (done + to_come) > price;
 }

@@ -48,8 +48,8 @@ struct Situation {
 std::vector<Rung> choose_ladder(const Situation& situation);
 
 /// Whether the iterations to come, at the pace of those so far, would repay packing the matrix.
-bool packing_pays(const Situation& situation, std::int64_t iterations, double residual,
-                  double rtol);
+bool packing_pays(const Situation& situation, const Rung& rung, std::int64_t iterations,
+                  double residual, double rtol);
 
 bool needs_symmetry(const std::string& method);
 

@@ -266,7 +266,9 @@ Outcome LinearSolver::climb(Equations& equations, StateArchive* saved) {
     const std::size_t next = next_rung(outcome.ending);
     if (next == ladder_.size()) return outcome;
     const auto name = [&] {
-      return rung_solver().method_name() + " with " + rung_solver().preconditioner_name();
+      const bool shifted = ladder_[rung_].preconditioning == Preconditioning::shifted_incomplete;
+      return rung_solver().method_name() + (shifted ? " with shifted " : " with ") +
+             rung_solver().preconditioner_name();
     };
     const std::string earlier = name();
     move_to(ladder_[next].name);
@@ -305,7 +307,7 @@ void LinearSolver::iterated(const Iteration& iteration) {
   }
   observer_->iterated(told);
   if (operators().planned().packing_is_put_off() && told.number > 0 &&
-      packing_pays(situation_, iterations_, told.residual, tolerances().rtol)) {
+      packing_pays(situation_, ladder_[rung_], iterations_, told.residual, tolerances().rtol)) {
     pack();
   }
 }

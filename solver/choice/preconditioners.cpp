@@ -74,6 +74,13 @@ void use_cholesky(PC pc, int ranks) {
   check(PCFactorSetMatOrderingType(redundant_factor(pc, PCCHOLESKY), MATORDERINGND));
 }
 
+/// It beats MUMPS where the fronts are small, as in two dimensions. Its indices have 32 bits.
+bool suits_umfpack(const Situation& situation) {
+  const auto rows = static_cast<double>(situation.traits.rows);
+  return situation.is_left_to_us() && situation.ranks == 1 && rows <= 5e5 &&
+         situation.graph.width * situation.graph.width <= 25 * rows && has_package("suitesparse");
+}
+
 }  // namespace
 
 bool factorises(PC cholesky) {
@@ -124,6 +131,7 @@ void configure(PC pc, Preconditioning preconditioning, const Situation& situatio
     case cholesky:
       return use_cholesky(pc, situation.ranks);
     case lu:
+      if (suits_umfpack(situation)) return use_package(pc, PCLU, MATSOLVERUMFPACK);
       return use_pivoting_lu(pc);
   }
 }

@@ -38,7 +38,7 @@ void RungSolver::build() {
   if (petsc.customise) petsc.customise(ksp_);
   check(KSPSetErrorIfNotConverged(ksp_, PETSC_FALSE));
 
-  if (preconditioner_name() == PCLU && situation.traits.zero_on_diagonal &&
+  if (situation.preconditioner == PCLU && situation.traits.zero_on_diagonal &&
       !petsc.names_factor_package) {
     use_pivoting_lu(pc_);
   }

@@ -32,6 +32,9 @@ struct Limits {
   std::int64_t patience = 0;  // iterations within which the residual must move by 1%; 0 for any
 };
 
+/// The iterations after which a solver with this budget is first judged by its pace.
+std::int64_t trial_length(std::int64_t budget);
+
 /// Another program's say in when its solve ends.
 class Referee {
  public:

@@ -184,11 +184,26 @@ HWY_INLINE Vector positive_along(const Vector (&entries)[slot_count]) {
   return sum;
 }
 
+/// The positive entries that a mixed derivative along two axes leaves at two opposite corners.
+template <int first, int second>
+HWY_INLINE Vector positive_from_mixing(const Vector (&entries)[slot_count]) {
+  constexpr int third = 13 - first - second;
+  Vector rising{};
+  Vector falling{};
+  for (const int middle : {centre_slot - third, centre_slot, centre_slot + third}) {
+    rising += entries[middle + first + second] + entries[middle - first - second];
+    falling += entries[middle + first - second] + entries[middle - first + second];
+  }
+  return larger(larger(rising, falling), Vector{});
+}
+
 inline void invert_pivots(const PivotLine& line, float* inverse_pivots, Index width) {
   // Keeps rounding from making a nearly exact factorisation softer than the matrix.
   constexpr float margin = 1 + 4e-6F;
   // ILU can diverge where rough coefficients have given a coarse level positive entries.
   constexpr float positive_share = 0.5F;
+  // Or where the strong direction lies between the axes.
+  constexpr float mixing_share = 0.15F;
   // A pivot below this share of the diagonal is taken for singular, or for a breakdown.
   constexpr float least_share = 1e-3F;
   float inverse = 0;
@@ -203,7 +218,10 @@ inline void invert_pivots(const PivotLine& line, float* inverse_pivots, Index wi
     const Vector diagonal = entries[centre_slot] - sums.plain;
     const Vector positive = smaller(smaller(positive_along<1>(entries), positive_along<3>(entries)),
                                     positive_along<9>(entries));
-    Vector pivots = diagonal * margin + positive_share * positive + load(line.stiffening + i);
+    const Vector mixing = positive_from_mixing<1, 3>(entries) +
+                          positive_from_mixing<1, 9>(entries) + positive_from_mixing<3, 9>(entries);
+    Vector pivots = diagonal * margin + larger(positive_share * positive, mixing_share * mixing) +
+                    load(line.stiffening + i);
     for (const Product& product : line.eliminated) {
       pivots += load(product.first + i) * load(product.second + i);
     }

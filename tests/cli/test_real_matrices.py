@@ -80,6 +80,17 @@ def test_the_default_solves_matrices_of_each_kind(tmp_path, name, ranks, solver)
     assert solved(tmp_path, name, ranks=ranks)["solver"] == solver
 
 
+def test_ranks_do_not_flatter_a_simulated_device(tmp_path):
+    # On four ranks, three quarters of these entries lie in other ranks' columns.
+    one, four = (
+        run(tmp_path, "solve", "-matrix", real_matrix_path("poisson3Da"), "-dia_device", "asap3",
+            "-ksp_type", "bcgs", "-pc_type", "jacobi", "-ksp_max_it", 3, "-json", ranks=ranks
+            ).summary for ranks in (1, 4))
+    assert one["simulated_seconds"] < 4.5 * four["simulated_seconds"]
+    for device in four["devices"]:
+        assert device["gflops_per_watt"] < 1.5 * one["devices"][0]["gflops_per_watt"]
+
+
 @pytest.mark.parametrize("name", ["rajat01", "as-caida20071105"])
 def test_uneven_rows_are_shared_out_by_work(tmp_path, name):
     done = succeed(tmp_path, "multiply", "-matrix", real_matrix_path(name), ranks=3)

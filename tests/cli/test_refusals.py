@@ -98,9 +98,9 @@ def test_help_and_version_are_short_and_ours(tmp_path):
     run(tmp_path, "slove", ranks=2).assert_failed(2, "solve?")
 
 
-def test_another_mpis_launcher_is_noticed(tmp_path):
-    done = run(tmp_path, *SMALL, env={"OMPI_COMM_WORLD_SIZE": "2"})
-    done.assert_failed(2, "another MPI")
+@pytest.mark.parametrize("count", ["OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"])
+def test_another_mpis_launcher_is_noticed(tmp_path, count):
+    run(tmp_path, *SMALL, env={count: "2"}).assert_failed(2, "another MPI", "srun")
 
 
 def test_the_result_may_not_replace_an_input(tmp_path):

@@ -222,7 +222,7 @@ def test_several_right_hand_sides_share_one_plan(tmp_path, ranks):
     matrix = poisson(11, 13)
     b = np.random.default_rng(4).normal(size=(143, 3))
     b[:, 1] = 0
-    done = solve(tmp_path, matrix, b, "-dia_view", ranks=ranks)
+    done = solve(tmp_path, matrix, b, "-dia_view", "-pc_type", "jacobi", ranks=ranks)
     assert done.dataset("x") == pytest.approx(np.linalg.solve(matrix.toarray(), b).T, abs=1e-6)
     assert done.err.count(" 1 plans, 0 refreshes") == ranks
     assert list(done.dataset("log/iteration")) == list(range(done.summary["iterations"] + 1))

@@ -83,8 +83,10 @@ TEST(Packing, ARefreshGivesTheBitsOfAFreshKernel) {
             guarded_multiply(*checked_kernel(second), second.rows, x));
 }
 
-TEST(Planning, AFullBandTakesDiaAndScatteredRowsAreNotPadded) {
-  EXPECT_EQ(host_device().plan(banded(4096, 4096, {-1, 0, 1}).view(), {}).kernel, "dia");
+TEST(Planning, AFullBandLiesOnDiagonalsAndScatteredRowsAreNotPadded) {
+  const Plan band = host_device().plan(banded(4096, 4096, {-1, 0, 1}).view(), {});
+  EXPECT_EQ(band.kernel, "hybrid");
+  EXPECT_EQ(band.padding, 2);  // the corners
   const Plan scattered = host_device().plan(random_rows(4096, 6).view(), {});
   EXPECT_LT(scattered.padding, 4096) << scattered.kernel;
 }

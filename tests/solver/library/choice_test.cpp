@@ -37,6 +37,33 @@ TEST(Default, IsMultigridOnAGrid) {
   EXPECT_EQ(names(checked(diffusion({.sides = {130, 110, 1}, .drift = 0.5}))), "diabcgs diamg");
 }
 
+TEST(Diamg, ConvergesWhereTheStrongDirectionLiesBetweenTheAxes) {
+  Whole matrix = diffusion({{150, 150, 1}});
+  for (GlobalIndex row = 0; row < matrix.size(); ++row) {
+    for (const int across : {-1, 1}) {
+      for (const int up : {-1, 1}) {
+        const GlobalIndex x = row % 150 + across;
+        const GlobalIndex y = row / 150 + up;
+        if (std::min(x, y) < 0 || std::max(x, y) == 150) continue;
+        matrix.rows[row][x + 150 * y] = -0.49 * across * up;
+      }
+    }
+  }
+  const Solved found = checked(matrix, {.solver = {"diacg", "diamg"}});
+  EXPECT_LE(found.iterations, 18);
+}
+
+TEST(Default, PacksTheMatrixOnlyForALongSolve) {
+  EXPECT_EQ(checked(plane()).kernel, "csr_merge");
+  EXPECT_EQ(checked(diffusion({.sides = {130, 110, 1}, .leak = 1.5})).kernel, "hybrid");
+}
+
+TEST(Default, PivotsOnceAMatrixWithAPositiveDiagonalProvesIndefinite) {
+  const Solved found = checked(diffusion({.sides = {130, 110, 1}, .leak = -0.3}));
+  EXPECT_EQ(found.preconditioner, "lu");
+  EXPECT_LT(found.iterations, 40);
+}
+
 TEST(Default, IsJacobiWhereTheDiagonalDominates) {
   EXPECT_EQ(names(checked(diffusion({.sides = {130, 110, 1}, .leak = 4}))), "diacg jacobi");
   EXPECT_EQ(names(checked(diffusion({.sides = {130, 110, 1}, .leak = 4, .drift = 1}))),

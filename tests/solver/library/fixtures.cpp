@@ -135,8 +135,12 @@ Solved solved(LinearSystem system, SolveSettings settings) {
   } logger;
   if (!settings.device.device) settings.device = device_named("host");
   const RunResult result = solve(std::move(system), settings, logger);
-  return {*result.solve, gathered(result.vectors.front()), result.reordered,
-          result.device.totals.multiplies, logger.log};
+  return {*result.solve,
+          gathered(result.vectors.front()),
+          result.reordered,
+          result.device.plan.kernel,
+          result.device.totals.multiplies,
+          logger.log};
 }
 
 Solved solved(const Whole& matrix, const Values& b, const SolveSettings& settings) {

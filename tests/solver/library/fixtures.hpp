@@ -46,6 +46,7 @@ DeviceChoice device_named(const std::string& name);
 struct Solved : SolveSummary {
   Values x;
   bool reordered = false;
+  std::string kernel;
   std::int64_t multiplies = 0;
   std::vector<LogEntry> log;
 };

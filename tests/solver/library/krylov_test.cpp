@@ -144,7 +144,8 @@ TEST(Refinement, KeepsNoCorrectionThatDoesHarm) {
 }
 
 TEST(Monitor, HandsOverOnceTheRestWouldCostMoreThanItsBudget) {
-  // Halving, 1e-12 takes 39.9 iterations. The pace is judged from a quarter of the budget on.
+  // Halving, 1e-12 takes 39.9 iterations. The pace is judged from a quarter of so small a budget
+  // on.
   for (const auto& [budget, iterations] : {std::pair{28, 7}, std::pair{32, 40}}) {
     ByHand run(dense({{4}}), {1}, {.budget = budget});
     Dividing inner(run.space, 8);

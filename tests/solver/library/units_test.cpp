@@ -102,7 +102,7 @@ TEST(Units, OfBDoNotMatterWithANullSpace) {
 }
 
 TEST(Advice, NamesAToleranceThatCanBeReached) {
-  const Whole matrix = diffusion({.sides = {30, 1, 1}, .leak = 1e-11, .walls = false});
+  const Whole matrix = diffusion({.sides = {30, 1, 1}, .leak = 3e-10, .walls = false});
   const Values b = noise(30, 1);
   for (const double decades : {0.0, 3.0}) {
     const Values units = powers(30, decades, 2);
