@@ -31,16 +31,20 @@ class Costs {
         cut_(situation.graph.width),
         solves_(situation.solves),
         // BiCGStab multiplies and preconditions twice an iteration, and takes half as many.
-        passes_(situation.traits.suits_cg() ? 1 : 2) {}
+        passes_(situation.traits.suits_cg() ? 1 : 2),
+        on_gpu_(situation.on_gpu) {}
 
   Cost jacobi() const {
-    return of(8 * entries_, (0.5 * entries_ + 2 * rows_ + 2000) * std::sqrt(passes_), 0);
+    return of(8 * entries_, on_device((0.5 * entries_ + 2 * rows_ + 2000) * std::sqrt(passes_), 5),
+              0);
   }
-  Cost incomplete() const { return of(40 * entries_, 3 * entries_ + 8 * rows_, 0); }
-  Cost structured() const { return of(2e5 + 15 * entries_, 1e4 + 3 * entries_ + 15 * rows_, 9); }
-  Cost algebraic() const { return of(1e6 + 200 * entries_, 3e4 + 16 * entries_, 18); }
+  Cost incomplete() const { return of(on_host(40 * entries_), 3 * entries_ + 8 * rows_, 0); }
+  Cost structured() const {
+    return of(2e5 + 15 * entries_, on_device(1e4 + 3 * entries_ + 15 * rows_, 100), 9);
+  }
+  Cost algebraic() const { return of(on_host(1e6 + 200 * entries_), 3e4 + 16 * entries_, 18); }
   Cost direct() const {
-    return of(passes_ * (1e5 + 60 * entries_ + 600 * rows_ + factor_flops() / 15),
+    return of(on_host(passes_ * (1e5 + 60 * entries_ + 600 * rows_ + factor_flops() / 15)),
               4 * std::sqrt(factor_flops() * rows_) / 10 + 6 * entries_, passes_);
   }
 
@@ -52,11 +56,18 @@ class Costs {
   double factor_flops() const {
     return std::min(rows_ * cut_ * cut_, 12 * cut_ * std::max(cut_ * cut_, rows_));
   }
+  /// A GPU is assumed to stream as fast as 50 cores, and to take 5 microseconds a launch.
+  double on_device(double pass, int launches) const {
+    return on_gpu_ ? pass / 50 + 5000.0 * launches : pass;
+  }
+  /// Whoever asks for a GPU gets a solver that stays there, unless that is much the slower.
+  double on_host(double set_up) const { return on_gpu_ ? set_up + 1e8 : set_up; }
   Cost of(double set_up, double pass, double passes) const {
     return {set_up / solves_, passes_ * pass, passes / passes_};
   }
 
   double rows_, entries_, cut_, solves_, passes_;
+  bool on_gpu_;
 };
 
 bool has_algebraic_multigrid_use(const Situation& situation) {

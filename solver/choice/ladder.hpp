@@ -38,6 +38,7 @@ struct Situation {
   int ranks = 1;
   double solves = 1;  // that will share one set-up
   bool simulated = false;
+  bool on_gpu = false;                        // every rank is
   std::optional<std::string> method;          // named by the user
   std::optional<std::string> preconditioner;  // likewise
 

@@ -114,6 +114,7 @@ LinearSolver::LinearSolver(std::shared_ptr<System> system, const DeviceChoice& d
                  .ranks = size_of(system_->comm()),
                  .solves = hints_.solves,
                  .simulated = operators().fast().single_precision(),
+                 .on_gpu = !on_any_rank(system_->comm(), !operators().space().off_host()),
                  .method = settings_.method,
                  .preconditioner = settings_.preconditioner} {
   follow_new_values();

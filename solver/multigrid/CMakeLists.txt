@@ -5,3 +5,8 @@ diasolve_library(multigrid
   USES diasolve_host diasolve_agreement)
 # No simulator replays these kernels, and they are written with plain operators.
 set_source_files_properties(kernels.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+
+diasolve_library(gpu_multigrid
+  SOURCES gpu/card_level.cpp gpu/card_transfer.cpp gpu/gpu_multigrid.cpp gpu/shuffle.cpp
+          gpu/storage.cpp
+  USES diasolve_multigrid diasolve_system)

@@ -1,42 +1,18 @@
 #include "solver/multigrid/multigrid.hpp"
 
-#include <fmt/core.h>
-
 #include <cmath>
 #include <limits>
 
 #include "solver/multigrid/intake.hpp"
 #include "solver/multigrid/level.hpp"
+#include "solver/multigrid/own_communicator.hpp"
 #include "solver/multigrid/row_scaling.hpp"
 #include "support/agreement.hpp"
-#include "support/names.hpp"
 
 namespace diasolve {
 
 using multigrid::Level;
 using multigrid::Orientation;
-
-namespace {
-
-/// A copy of the caller's communicator, which keeps our messages apart from theirs.
-class OwnCommunicator {
- public:
-  explicit OwnCommunicator(MPI_Comm comm) { MPI_Comm_dup(comm, &comm_); }
-  OwnCommunicator(const OwnCommunicator&) = delete;
-  OwnCommunicator& operator=(const OwnCommunicator&) = delete;
-  ~OwnCommunicator() {
-    int finalized = 0;
-    MPI_Finalized(&finalized);
-    if (finalized == 0) MPI_Comm_free(&comm_);
-  }
-
-  MPI_Comm get() const { return comm_; }
-
- private:
-  MPI_Comm comm_ = MPI_COMM_NULL;
-};
-
-}  // namespace
 
 /// Carries the caller's doubles to the levels' floats and back.
 class Multigrid::Cycle {
@@ -61,7 +37,7 @@ class Multigrid::Cycle {
   double largest_of(std::span<const double> r) const;
   void finish(Orientation orientation, double scale, std::span<double> z);
 
-  OwnCommunicator comm_;
+  multigrid::OwnCommunicator comm_;
   multigrid::Placement placement_;
   multigrid::Intake intake_;
   std::optional<multigrid::Field> row_factors_;  // the finest level is these times the matrix
@@ -150,12 +126,8 @@ std::string Multigrid::Cycle::describe() const {
   std::string text;
   int number = 0;
   for (const Level* level = &finest_; level != nullptr; level = level->next()) {
-    const multigrid::Slab& slab = level->matrix().slab();
-    std::array<Index, 3> sides{};
-    for (int axis = 0; axis < 3; ++axis) sides[placement_.given_axes()[axis]] = slab.sides[axis];
-    text += fmt::format("level {}: {}x{}x{}, {}-point stencil, on {}\n", number++, sides[0],
-                        sides[1], sides[2], level->matrix().slots().size() + 1,
-                        counted(slab.busy_ranks(), "rank"));
+    text += describe_level(number++, level->matrix().slab(), level->matrix().stencil(),
+                           placement_.given_axes());
   }
   return text;
 }

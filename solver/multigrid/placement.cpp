@@ -1,6 +1,10 @@
 #include "solver/multigrid/placement.hpp"
 
+#include <fmt/core.h>
+
+#include <bit>
 #include "support/agreement.hpp"
+#include "support/names.hpp"
 
 namespace diasolve::multigrid {
 namespace {
@@ -145,6 +149,14 @@ void Placement::unstage(const std::vector<double>& staged, std::span<double> by_
   pack(staged_pieces_, staged.data(), incoming_);
   exchange_.reversed().run(incoming_, outgoing_);
   unpack(row_pieces_, outgoing_, by_row.data());
+}
+
+std::string describe_level(int number, const Slab& slab, Stencil stencil,
+                           const std::array<int, 3>& given_axes) {
+  std::array<Index, 3> sides{};
+  for (int axis = 0; axis < 3; ++axis) sides[given_axes[axis]] = slab.sides[axis];
+  return fmt::format("level {}: {}x{}x{}, {}-point stencil, on {}\n", number, sides[0], sides[1],
+                     sides[2], std::popcount(stencil) + 1, counted(slab.busy_ranks(), "rank"));
 }
 
 }  // namespace diasolve::multigrid

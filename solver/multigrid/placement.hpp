@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "solver/multigrid/grid_rows.hpp"
 #include "solver/multigrid/slab.hpp"
 
@@ -68,5 +70,9 @@ class Placement {
   std::vector<double> outgoing_;
   std::vector<double> incoming_;
 };
+
+/// One line, with the sides in the order of the lattice's own axes.
+std::string describe_level(int number, const Slab& slab, Stencil stencil,
+                           const std::array<int, 3>& given_axes);
 
 }  // namespace diasolve::multigrid

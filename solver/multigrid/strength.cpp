@@ -90,4 +90,14 @@ std::vector<int> axes_to_coarsen(const GridOperator& matrix) {
   return axes;
 }
 
+std::vector<int> strongest_axes(const GridOperator& matrix) {
+  const Shares shares = overall_shares(matrix);
+  std::vector<int> axes{1, 0, 2};
+  std::erase_if(axes, [&](int axis) { return matrix.slab().sides[axis] == 1; });
+  double strongest = 0;
+  for (const int axis : axes) strongest = std::max(strongest, shares.mean(axis));
+  std::erase_if(axes, [&](int axis) { return shares.mean(axis) < 0.5 * strongest; });
+  return axes;
+}
+
 }  // namespace diasolve::multigrid

@@ -8,9 +8,10 @@
 
 #include <charconv>
 
+#include "devices/gpu/gpu_device.hpp"
 #include "devices/host/host_device.hpp"
 #include "solver/multigrid/find_grid.hpp"
-#include "solver/multigrid/multigrid.hpp"
+#include "solver/multigrid/gpu/gpu_multigrid.hpp"
 #include "solver/petsc/ksp_adapter.hpp"
 #include "solver/petsc/options.hpp"
 #include "support/agreement.hpp"
@@ -50,7 +51,7 @@ class Diamg final : public PcType {
   }
 
   void set_up(PC pc) override {
-    multigrid_.reset();
+    reset();
     Mat matrix = nullptr;
     check(PCGetOperators(pc, nullptr, &matrix));
     if (const auto device = wrapped_by(matrix); device && !was_changed(matrix)) {
@@ -86,25 +87,36 @@ class Diamg final : public PcType {
           "for its nearest 26 neighbours at most, and this one does not; choose another "
           "preconditioner, such as hypre or gamg");
     }
-    multigrid_.emplace(
-        system.comm(), system.view(), *grid,
-        MultigridSettings{.threads = choice.request.threads,
-                          .instruction_set = instruction_set_for(choice.request),
-                          .symmetric = system.traits().free_rows_symmetric},
-        boxes ? std::span<const GlobalIndex>(boxes->points) : std::span<const GlobalIndex>());
+    const MultigridSettings settings{.threads = choice.request.threads,
+                                     .instruction_set = instruction_set_for(choice.request),
+                                     .symmetric = system.traits().free_rows_symmetric};
+    const auto points = boxes ? std::span(boxes->points) : std::span<GlobalIndex>();
+    if (on_any_rank(system.comm(), choice.device != &gpu_device())) {
+      multigrid_.emplace(system.comm(), system.view(), *grid, settings, points);
+    } else {
+      on_gpu_.emplace(choice.request, system.comm(), system.view(), *grid, settings, points);
+    }
   }
 
-  void apply(std::span<const double> r, std::span<double> z) override { multigrid_->apply(r, z); }
-  void apply_transpose(std::span<const double> r, std::span<double> z) override {
-    multigrid_->apply_transpose(r, z);
+  void apply(const Vector& r, Vector& z) override {
+    if (on_gpu_) return on_gpu_->apply(r, z);
+    multigrid_->apply(r.on_host(), z.on_host_to_overwrite());
+  }
+  void apply_transpose(const Vector& r, Vector& z) override {
+    if (on_gpu_) return on_gpu_->apply_transpose(r, z);
+    multigrid_->apply_transpose(r.on_host(), z.on_host_to_overwrite());
   }
   std::string describe() const override {
-    return multigrid_ ? multigrid_->describe() : "not set up";
+    return on_gpu_ ? on_gpu_->describe() : multigrid_ ? multigrid_->describe() : "not set up";
   }
-  void reset() override { multigrid_.reset(); }
+  void reset() override {
+    multigrid_.reset();
+    on_gpu_.reset();
+  }
 
   std::optional<GridSides> sides_;
   std::optional<Multigrid> multigrid_;
+  std::optional<GpuMultigrid> on_gpu_;  // in its place, if every rank has a GPU
 };
 
 }  // namespace

@@ -48,8 +48,13 @@ PetscErrorCode eigenvalues(KSP ksp, PetscInt room, PetscReal* real, PetscReal* i
   });
 }
 
-PetscErrorCode apply(PC pc, Vec r, Vec z) {
-  return guard([&] { type_in(pc).apply(ReadRows(r), WriteRows(z)); });
+template <auto apply>
+PetscErrorCode apply_by(PC pc, Vec r, Vec z) {
+  return guard([&] {
+    const WriteRows rows(z);
+    Vector result(rows);
+    (type_in(pc).*apply)(read_only(ReadRows(r)), result);
+  });
 }
 
 }  // namespace
@@ -129,10 +134,8 @@ bool may_take_true_norm(KSP ksp) {
 
 void install(PC pc, std::unique_ptr<PcType> type) {
   pc->data = type.release();
-  pc->ops->apply = apply;
-  pc->ops->applytranspose = [](PC p, Vec r, Vec z) {
-    return guard([&] { type_in(p).apply_transpose(ReadRows(r), WriteRows(z)); });
-  };
+  pc->ops->apply = apply_by<&PcType::apply>;
+  pc->ops->applytranspose = apply_by<&PcType::apply_transpose>;
   pc->ops->setup = [](PC p) { return guard([&] { type_in(p).set_up(p); }); };
   pc->ops->setfromoptions = [](PC p, OptionItems) {
     return guard([&] { type_in(p).set_from_options(p); });
@@ -150,7 +153,9 @@ void install(PC pc, std::unique_ptr<PcType> type) {
   };
 }
 
-PcType* own_type_of(PC pc) { return pc->ops->apply == apply ? &type_in(pc) : nullptr; }
+PcType* own_type_of(PC pc) {
+  return pc->ops->apply == apply_by<&PcType::apply> ? &type_in(pc) : nullptr;
+}
 
 bool is_frozen(PC pc) { return pc->reusepreconditioner; }
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "devices/vector.hpp"
 #include "solver/petsc/handles.hpp"
 
 // All that needs PETSc's private headers, which internals.cpp alone includes.
@@ -70,8 +71,8 @@ class PcType {
 
   virtual void set_from_options(PC) {}
   virtual void set_up(PC pc) = 0;
-  virtual void apply(std::span<const double> r, std::span<double> z) = 0;
-  virtual void apply_transpose(std::span<const double> r, std::span<double> z) = 0;
+  virtual void apply(const Vector& r, Vector& z) = 0;
+  virtual void apply_transpose(const Vector& r, Vector& z) = 0;
   virtual std::string describe() const = 0;
   virtual void reset() = 0;
 };

@@ -68,11 +68,11 @@ void KspPreconditioner::apply(const Vector& r, Vector& z) {
   if (factors_) {
     equations_->space.scale_rows(z, *factors_, r);
   } else if (PcType* own = own_type_of(pc_); own && plain_) {
-    own->apply(r.on_host(), z.on_host());
+    own->apply(r, z);
   } else {
     window_->show(r, z, [&](Vec in, Vec out) { precondition(ksp_, in, out); });
   }
-  if (equations_->subspace) equations_->subspace->project_step(z);
+  if (equations_->subspace) equations_->subspace->project_step(equations_->space, z);
 }
 
 void KspPreconditioner::apply_ahead(const Vector& r, Vector& z) {

@@ -45,9 +45,44 @@ bool Subspace::solve_fixed_rows(const Vector& b, Vector& x) const {
   return on_any_rank(system_.comm(), changed);
 }
 
-void Subspace::project_step(Vector& step) const {
-  clear_fixed_rows(step);
-  remove_means(step);
+std::optional<Subspace::Masks> Subspace::masks_for(Space& space) const {
+  constexpr GlobalIndex most_parts = 8;
+  if (floating_parts_ > most_parts || !on_any_rank(system_.comm(), space.off_host())) return {};
+  const Index rows = system_.rows().size();
+  Masks masks;
+  if (leaves_out_fixed_rows_) {
+    clear_fixed_rows(masks.free_rows.emplace(space.copy_of(std::vector(rows, 1.0))));
+  }
+  if (!parts_) return masks;
+  // A floating part is known on every rank by its first row, counted from 1.
+  const auto name_of = [&](Index row) {
+    return anchors_a_part(row) ? static_cast<double>(system_.rows().first + row + 1) : 0;
+  };
+  const std::vector<double> names = parts_->sums(name_of);
+  std::vector<double> anchored_here;
+  for (Index row = 0; row < rows; ++row) {
+    if (anchors_a_part(row)) anchored_here.push_back(name_of(row));
+  }
+  std::vector<double> inside(rows);
+  for (const double name : gather_all<double>(system_.comm(), anchored_here)) {
+    for (Index row = 0; row < rows; ++row) inside[row] = names[parts_->of(row)] == name ? 1 : 0;
+    Vector mask = space.copy_of(inside);
+    const double size = space.dot(mask, mask);
+    masks.floating_parts.emplace_back(std::move(mask), 1 / size);
+  }
+  return masks;
+}
+
+void Subspace::project_step(Space& space, Vector& step) const {
+  if (!std::exchange(asked_for_masks_, true)) masks_ = masks_for(space);
+  if (!masks_) {
+    clear_fixed_rows(step);
+    return remove_means(step);
+  }
+  if (masks_->free_rows) space.scale_rows(step, {&*masks_->free_rows}, step);
+  for (const auto& [mask, inverse_size] : masks_->floating_parts) {
+    space.combine(step, 1 * step, -inverse_size * space.dot(mask, step) * mask);
+  }
 }
 
 void Subspace::project_residual(Vector& residual) const {

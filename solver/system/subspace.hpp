@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "devices/vector.hpp"
 #include "solver/system/parts.hpp"
+#include "solver/system/space.hpp"
 
 namespace diasolve {
 
@@ -22,7 +22,7 @@ class Subspace {
   bool solve_fixed_rows(const Vector& b, Vector& x) const;
   void remove_means(Vector& vector) const;
   /// Leaves what may be added to x.
-  void project_step(Vector& step) const;
+  void project_step(Space& space, Vector& step) const;
   /// Leaves what a step can remove, as far as that is known.
   void project_residual(Vector& residual) const;
 
@@ -34,6 +34,13 @@ class Subspace {
   Unreachable unreachable_part(const Vector& b) const;
 
  private:
+  /// The projection as a few of a Space's operations, so that a device's step can stay there.
+  struct Masks {
+    std::optional<Vector> free_rows;
+    std::vector<std::pair<Vector, double>> floating_parts;  // each with 1 / its size
+  };
+  /// None where all vectors are on the host, or the parts are too many for a vector each.
+  std::optional<Masks> masks_for(Space& space) const;
   void clear_fixed_rows(Vector& vector) const;
 
   const System& system_;
@@ -41,6 +48,8 @@ class Subspace {
   std::optional<Parts> parts_;
   GlobalIndex floating_parts_ = 0;
   std::vector<double> inverse_sizes_;  // of each part; 0 unless it floats
+  mutable bool asked_for_masks_ = false;
+  mutable std::optional<Masks> masks_;
 };
 
 }  // namespace diasolve

@@ -16,6 +16,7 @@ diasolve_kernel_source:
   .incbin "devices/gpu/kernels/vectors.cl"
   .incbin "devices/gpu/kernels/diagonals.cl"
   .incbin "devices/gpu/kernels/merge.cl"
+  .incbin "devices/gpu/kernels/grid.cl"
   .byte 0
   .popsection
 )");

@@ -5,6 +5,7 @@
 
 #include "devices/device_list.hpp"
 #include "support/collective.hpp"
+#include "tests/devices/gpu/settings.hpp"
 
 namespace diasolve {
 namespace {
@@ -125,12 +126,18 @@ double error(const Values& a, const Values& b) {
 }
 
 DeviceChoice device_named(const std::string& name) {
-  return {&find_device(name), {&find_device(name)}};
+  return {&find_device(name), {&find_device(name)}, {.settings = gpu_settings()}};
 }
 
 Solved solved(LinearSystem system, SolveSettings settings) {
   struct Logger : RunObserver {
-    void record(const LogEntry& entry) override { log.push_back(entry); }
+    void begin(std::int64_t, const Meter& given) override { meter = &given; }
+    void record(const LogEntry& entry) override {
+      log.push_back(entry);
+      link_bytes.push_back(meter->totals().link_bytes);
+    }
+    const Meter* meter = nullptr;
+    std::vector<std::int64_t> link_bytes;
     std::vector<LogEntry> log;
   } logger;
   if (!settings.device.device) settings.device = device_named("host");
@@ -140,7 +147,8 @@ Solved solved(LinearSystem system, SolveSettings settings) {
           result.reordered,
           result.device.plan.kernel,
           result.device.totals.multiplies,
-          logger.log};
+          logger.log,
+          logger.link_bytes};
 }
 
 Solved solved(const Whole& matrix, const Values& b, const SolveSettings& settings) {

@@ -49,6 +49,7 @@ struct Solved : SolveSummary {
   std::string kernel;
   std::int64_t multiplies = 0;
   std::vector<LogEntry> log;
+  std::vector<std::int64_t> link_bytes;  // this rank's so far, at each row of the log
 };
 Solved solved(LinearSystem system, SolveSettings settings = {});
 Solved solved(const Whole& matrix, const Values& b, const SolveSettings& settings = {});
