@@ -16,6 +16,9 @@ class DeviceRows {
   virtual ~DeviceRows() = default;
   /// Their copy on the host, brought up to date if `access` needs that. Its address never changes.
   virtual std::span<double> on_host(Access access) = 0;
+  // As Vector's.
+  virtual void read_rows(std::span<const Index> rows, std::span<double> values) = 0;
+  virtual void add_to_rows(std::span<const Index> rows, std::span<const double> values) = 0;
 };
 
 /// This rank's rows of a vector. Solvers hand it to a VectorUnit and never look inside; files,
@@ -36,6 +39,17 @@ class Vector {
   std::span<const double> on_host() const { return on_host(Access::read); }
   /// For a caller that sets every row, and reads none first.
   std::span<double> on_host_to_overwrite() { return on_host(Access::overwrite); }
+
+  // These two move no other rows to or from a device.
+  void read_rows(std::span<const Index> rows, std::span<double> values) const {
+    if (device_) return device_->read_rows(rows, values);
+    for (std::size_t i = 0; i < rows.size(); ++i) values[i] = rows_[rows[i]];
+  }
+  /// No row comes twice.
+  void add_to_rows(std::span<const Index> rows, std::span<const double> values) {
+    if (device_) return device_->add_to_rows(rows, values);
+    for (std::size_t i = 0; i < rows.size(); ++i) rows_[rows[i]] += values[i];
+  }
 
   /// Null for a vector that lives on the host.
   DeviceRows* device_rows() const { return device_.get(); }

@@ -5,8 +5,9 @@ diasolve_library(formats
           formats/arrays.cpp formats/bundle.cpp formats/fortran_fields.cpp
           formats/harwell_boeing.cpp formats/hdf5.cpp formats/hypre.cpp formats/matlab4.cpp
           formats/matlab_framing.cpp formats/matrix_market.cpp formats/numpy.cpp
-          formats/petsc_binary.cpp formats/recognise.cpp formats/text_dialect.cpp
-          formats/text_rows.cpp formats/text_table.cpp formats/variables.cpp
+          formats/peer_record.cpp formats/petsc_binary.cpp formats/recognise.cpp
+          formats/text_dialect.cpp formats/text_rows.cpp formats/text_table.cpp
+          formats/variables.cpp
   USES diasolve_support diasolve_hdf5 Iconv::Iconv LibArchive::LibArchive ZLIB::ZLIB)
 
 if(DIASOLVE_MATIO)
@@ -20,4 +21,5 @@ endif()
 
 diasolve_library(inputs
   SOURCES distribute.cpp load.cpp problems.cpp read.cpp shares.cpp signal.cpp time_problems.cpp
+          waveform.cpp
   USES diasolve_agreement diasolve_formats)

@@ -41,7 +41,8 @@ struct Request {
   std::string variable;         // the NAME of FILE:NAME
   GlobalIndex known_rows = -1;  // the system's size, where the caller knows it
   GlobalIndex largest_index = std::numeric_limits<GlobalIndex>::max();
-  bool right_hand_sides = true;  // whether those stored with a matrix are read
+  bool may_be_one_column = false;  // of a table
+  bool right_hand_sides = true;    // whether those stored with a matrix are read
 };
 
 /// Refuses dimensions beyond the caller's index type.

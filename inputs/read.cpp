@@ -120,8 +120,8 @@ void settle_one_triangle(MPI_Comm comm, const std::string& source, std::optional
   });
 }
 
-Table read_whole_table(const std::string& source) {
-  Request request{.wanted = Wanted::table};
+Table read_whole_table(const std::string& source, bool may_be_one_column) {
+  Request request{.wanted = Wanted::table, .may_be_one_column = may_be_one_column};
   const Blob blob = open_source(source, request);
   Pile pile;
   Contents contents(request, [&](Part, Chunk chunk) { pile.chunks.push_back(std::move(chunk)); });
@@ -176,10 +176,10 @@ VectorBlock read_vectors(MPI_Comm comm, const std::string& source, const Share& 
   return own_vectors(comm, source, rows, std::move(loaded[main_part]));
 }
 
-Table read_table(MPI_Comm comm, const std::string& source) {
+Table read_table(MPI_Comm comm, const std::string& source, bool may_be_one_column) {
   Table table;
   agree(comm, [&] {
-    if (rank_in(comm) == 0) table = read_whole_table(source);
+    if (rank_in(comm) == 0) table = read_whole_table(source, may_be_one_column);
   });
   std::array<GlobalIndex, 3> sizes{table.rows, table.columns, std::ssize(table.lines)};
   MPI_Bcast(sizes.data(), sizes.size(), MPI_INT64_T, 0, comm);

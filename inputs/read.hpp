@@ -52,6 +52,6 @@ struct Table {
 };
 
 /// A table of at least one number.
-Table read_table(MPI_Comm comm, const std::string& source);
+Table read_table(MPI_Comm comm, const std::string& source, bool may_be_one_column = false);
 
 }  // namespace diasolve

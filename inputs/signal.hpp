@@ -1,42 +1,34 @@
 #pragma once
 
-#include <mpi.h>
-
-#include <cstdint>
-#include <span>
-#include <string>
-
-#include "inputs/read.hpp"
-#include "support/input_signal.hpp"
+#include "inputs/waveform.hpp"
 
 namespace diasolve {
 
-/// u(t) for t >= 0, the same on every rank. Faults are InputErrors on every rank.
+/// u(t) for t >= 0, as -signal gives it: one waveform for all the inputs, or one for each.
 class Signal final : public InputSignal {
  public:
-  /// Collective. `source` is step, sine:HZ or ricker:HZ, which drive every input alike, or a table
-  /// with the time and then one column for each of `inputs`.
-  Signal(MPI_Comm comm, const std::string& source, std::int64_t inputs);
+  /// Collective. Commas separate the sources. Faults are InputErrors on every rank.
+  Signal(MPI_Comm comm, const std::string& sources, std::int64_t inputs,
+         const SignalOptions& options);
 
-  void require_until(double time) const override;
-  /// A table is interpolated linearly. Two rows with one time make a jump, and the later holds at
-  /// it.
+  /// Where the longest file ends, if there is one.
+  std::optional<double> last_time() const;
+
   void evaluate(double time, std::span<double> inputs) const override;
+  void describe(double start, double end, std::span<Stretch> inputs) const override;
+  void require_until(double time) const override;
   double longest_step(double time) const override;
+  double hertz() const override;
   double peak() const override;
   std::uint64_t fingerprint(double time) const override;
 
  private:
-  enum class Shape { step, sine, ricker, table };
+  template <class Value>
+  std::span<Value> share_of(std::size_t part, std::span<Value> inputs) const {
+    return parts_.size() == 1 ? inputs : inputs.subspan(part, 1);
+  }
 
-  void check_table(std::int64_t inputs) const;
-  std::string place(GlobalIndex row) const;
-
-  std::string source_;
-  Shape shape_ = Shape::table;
-  double hertz_ = 0;
-  Table table_;
-  std::vector<double> times_;
+  std::vector<Waveform> parts_;
 };
 
 }  // namespace diasolve

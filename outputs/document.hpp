@@ -51,7 +51,7 @@ struct Document {
     std::string text;
   };
 
-  /// A two-dimensional dataset too large for memory, which `produce` gives in C order.
+  /// A dataset too large for memory, which `produce` gives in C order.
   struct Streamed {
     using Sink = std::function<void(std::span<const double>)>;
 
@@ -59,6 +59,8 @@ struct Document {
     std::int64_t rows = 0;
     std::int64_t columns = 0;
     std::function<void(const Sink&)> produce;
+    bool flat = false;  // one column, stored in one dimension
+    bool integers = false;
   };
 
   std::vector<Attribute> attributes;

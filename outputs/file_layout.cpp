@@ -85,8 +85,9 @@ void add(hid_t file, const Document::Text& text) {
 }
 
 void add(hid_t file, const Document::Streamed& streamed) {
-  Id dataset =
-      create_dataset(file, streamed.path, H5T_IEEE_F64LE, {streamed.rows, streamed.columns});
+  Id dataset = create_dataset(
+      file, streamed.path, streamed.integers ? H5T_STD_I64LE : H5T_IEEE_F64LE,
+      streamed.flat ? std::vector{streamed.rows} : std::vector{streamed.rows, streamed.columns});
   std::uint64_t sum = 0;
   std::int64_t first = 0;
   streamed.produce([&](std::span<const double> values) {

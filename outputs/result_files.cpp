@@ -24,7 +24,7 @@ void add_table(const StoredFile& result, const OutputPaths& paths, FileChanges& 
 }
 
 void add_xdmf(const StoredFile& result, const OutputPaths& paths, FileChanges& changes) {
-  if (!result.has("/grid")) return;
+  if (!has_geometry(result)) return;
   const std::string name = paths.result().filename();
   changes.write(paths.xdmf(),
                 [&](OutputFile& file) { file.write(describe_in_xdmf(result, name)); });
@@ -57,7 +57,7 @@ fs::path move_earlier_result(const OutputPaths& paths, const RunLog& log, FileCh
   if (its_log && log.continues(*its_log)) return {};
   changes.move(paths.result(), free.result());
   if (file_exists(paths.xdmf())) {
-    const bool rewritten = earlier && earlier->has("/grid");
+    const bool rewritten = earlier && has_geometry(*earlier);
     changes.move(paths.xdmf(), rewritten ? paths.with(outdated_xdmf) : free.xdmf());
   }
   if (earlier) {
@@ -72,12 +72,16 @@ fs::path move_earlier_result(const OutputPaths& paths, const RunLog& log, FileCh
 fs::path publish_result_files(MPI_Comm comm, const Document& result, const RunLog& log,
                               const OutputPaths& paths, IoMode mode) {
   fs::path moved_to;
+  bool described = true;
   publish(comm, result, paths.result(), mode, [&](FileChanges& changes) {
     moved_to = move_earlier_result(paths, log, changes);
     const StoredFile written(partial_path(paths.result()));
     add_table(written, paths, changes);
     add_xdmf(written, paths, changes);
+    described = has_geometry(written);
   });
+  // An earlier result's would show this one on the wrong points.
+  if (!described) remove_file(paths.xdmf());
   if (!moved_to.empty()) remove_file(paths.with(outdated_xdmf));
   return moved_to;
 }

@@ -8,7 +8,7 @@
 
 namespace diasolve {
 
-/// Collective. Publishes a result, with the table that -output names and, if it has a /grid, the
+/// Collective. Publishes a result, with the table that -output names and, if it has a geometry, the
 /// XDMF. All are written before any is renamed, so a failure leaves the earlier files together.
 ///
 /// Where the user named no output, an earlier result that `log` does not continue is first moved

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <numeric>
 
 #include "support/agreement.hpp"
 
@@ -66,15 +65,19 @@ RunLog::~RunLog() {
 }
 
 void RunLog::load(const StoredFile& file) {
-  std::vector<Column> loaded = columns_;
-  for (Column& column : loaded) {
-    const std::string path = "/log/" + column.name;
-    // Release 0.1.0 had no such column.
-    const bool absent = column.name == "link_bytes" && !file.has(path);
-    column.values = absent ? std::vector<double>(loaded.front().values.size()) : file.whole(path);
-  }
-  columns_ = std::move(loaded);
-  loaded_ = true;
+  std::vector<std::string> datasets;
+  datasets.reserve(columns_.size());
+  for (const Column& column : columns_) datasets.push_back("/log/" + column.name);
+  // Release 0.1.0 had no link_bytes.
+  if (!file.has(datasets.back())) datasets.back().clear();
+  rows_ = Spool(file, datasets);
+  for (Column& column : columns_) column.sum = 0;
+  rows_->read([&](std::span<const double> values) { add_up(values); });
+  if (rows_->rows() > 0) file.read("/log/seconds", 0, {&first_seconds_.emplace(), 1});
+}
+
+void RunLog::add_up(std::span<const double> values) {
+  for (std::size_t i = 0; i < values.size(); ++i) columns_[i % columns_.size()].sum += values[i];
 }
 
 void RunLog::open(const fs::path& path, const MultiplyTotals& totals) {
@@ -83,6 +86,7 @@ void RunLog::open(const fs::path& path, const MultiplyTotals& totals) {
     remove_file(earlier_path(path));
     if (file_exists(path)) rename_file(path, earlier_path(path));
     path_ = path;
+    if (!rows_) rows_.emplace(path, std::ssize(columns_));
     file_ = std::make_unique<OutputFile>(path, OutputFile::Mode::replace, path);
     write_csv(*file_);
   });
@@ -115,9 +119,9 @@ void RunLog::add(const LogEntry& entry, const MultiplyTotals& totals) {
                      totals.simulated.joules - old_sums.joules, link_bytes - old_sums.link_bytes});
 }
 
-void RunLog::append_row(const LogEntry& entry, const Slowest& slowest, const Summed& summed) {
-  auto column = columns_.begin();
-  const auto put = [&](auto value) { (column++)->values.push_back(static_cast<double>(value)); };
+void RunLog::append_row(const LogEntry& entry, const Slowest& slowest, const Summed& summed,
+                        std::vector<double>& values) const {
+  const auto put = [&](auto value) { values.push_back(static_cast<double>(value)); };
   const bool multiplied = slowest.multiply_seconds > 0;
   put(entry.iteration.number);
   if (kind_ == Kind::steps) {
@@ -144,19 +148,17 @@ void RunLog::write_csv(OutputFile& file) const {
   for (const Column& column : columns_) header += column.name + ',';
   header.back() = '\n';
   file.write(header);
-  write_rows(file, 0);
+  if (rows_) rows_->read([&](std::span<const double> values) { write_rows(file, values); });
 }
 
-void RunLog::write_rows(OutputFile& file, std::size_t first) const {
-  constexpr std::size_t write_at = 1 << 20;
+void RunLog::write_rows(OutputFile& file, std::span<const double> values) const {
   std::string text;
-  for (std::size_t row = first; row < columns_.front().values.size(); ++row) {
+  for (auto value = values.begin(); value != values.end();) {
     for (const Column& column : columns_) {
-      append_number(text, column.values[row], column.integers);
+      append_number(text, *value++, column.integers);
       text += ',';
     }
     text.back() = '\n';
-    if (text.size() > write_at) file.write(std::exchange(text, {}));
   }
   file.write(text);
 }
@@ -166,10 +168,13 @@ void RunLog::flush() {
   reduce_to_first_rank(comm_, summed_, MPI_SUM);
   agree(comm_, [&] {
     if (rank_in(comm_) != 0) return;
-    const std::size_t written = columns_.front().values.size();
+    std::vector<double> values;
     for (std::size_t i = 0; i < entries_.size(); ++i)
-      append_row(entries_[i], slowest_[i], summed_[i]);
-    write_rows(*file_, written);
+      append_row(entries_[i], slowest_[i], summed_[i], values);
+    write_rows(*file_, values);
+    add_up(values);
+    rows_->append(values);
+    rows_->spill();
   });
   entries_.clear();
   slowest_.clear();
@@ -177,9 +182,8 @@ void RunLog::flush() {
 }
 
 void RunLog::add_to(Document& document) const {
-  for (const Column& column : columns_) {
-    document.wholes.push_back(
-        {.path = "/log/" + column.name, .values = column.values, .integers = column.integers});
+  for (std::int64_t i = 0; rows_ && i < std::ssize(columns_); ++i) {
+    document.streamed.push_back(rows_->column("/log/" + columns_[i].name, i, columns_[i].integers));
   }
   const bool any_preconditioned = sum("preconditioned_norm") > 0;
   document.attributes.push_back(
@@ -191,19 +195,13 @@ void RunLog::add_to(Document& document) const {
                : "unpreconditioned: |r| / |b|, with r from the method's recurrence")});
 }
 
-const std::vector<double>& RunLog::values(const std::string& column) const {
-  return std::ranges::find(columns_, column, &Column::name)->values;
-}
-
 double RunLog::sum(const std::string& column) const {
-  return std::accumulate(values(column).begin(), values(column).end(), 0.0);
+  return std::ranges::find(columns_, column, &Column::name)->sum;
 }
 
 bool RunLog::continues(const RunLog& earlier) const {
   // Two runs may agree in everything else, but not in the nanoseconds that their first row took.
-  const std::vector<double>& ours = values("seconds");
-  const std::vector<double>& theirs = earlier.values("seconds");
-  return loaded_ && !ours.empty() && !theirs.empty() && ours.front() == theirs.front();
+  return first_seconds_ && first_seconds_ == earlier.first_seconds_;
 }
 
 }  // namespace diasolve

@@ -5,11 +5,13 @@
 #include <array>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "outputs/document.hpp"
 #include "outputs/files.hpp"
+#include "outputs/spool.hpp"
 #include "outputs/stored_file.hpp"
 #include "support/run_records.hpp"
 #include "support/stopwatch.hpp"
@@ -60,17 +62,19 @@ class RunLog {
   struct Column {
     std::string name;
     bool integers = false;
-    std::vector<double> values;
+    double sum = 0;
   };
 
-  void append_row(const LogEntry& entry, const Slowest& slowest, const Summed& summed);
-  void write_rows(OutputFile& file, std::size_t first) const;
-  const std::vector<double>& values(const std::string& column) const;
+  void append_row(const LogEntry& entry, const Slowest& slowest, const Summed& summed,
+                  std::vector<double>& values) const;
+  void write_rows(OutputFile& file, std::span<const double> values) const;
+  void add_up(std::span<const double> values);
 
   MPI_Comm comm_;
   Kind kind_;
   std::vector<Column> columns_;
-  bool loaded_ = false;
+  std::optional<Spool> rows_;            // on the first rank
+  std::optional<double> first_seconds_;  // of a log that was loaded
   std::filesystem::path path_;
   std::unique_ptr<OutputFile> file_;
   bool committed_ = false;

@@ -13,7 +13,7 @@ namespace {
 const std::string record_path = "/restart/record";
 
 std::string path_of(const std::string& vector) {
-  return vector == "x" ? "/x" : "/restart/" + vector;
+  return vector == "x" || vector == "peak" ? "/" + vector : "/restart/" + vector;
 }
 
 }  // namespace

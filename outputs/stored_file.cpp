@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <memory>
+
 #include "outputs/file_layout.hpp"
 #include "support/agreement.hpp"
 #include "support/checksum.hpp"
@@ -40,6 +43,18 @@ double StoredFile::attribute(const std::string& object, const char* name) const 
   });
 }
 
+std::string StoredFile::text_attribute(const std::string& object, const char* name) const {
+  if (H5Aexists_by_name(file_, object.c_str(), name, H5P_DEFAULT) <= 0) return {};
+  return reading([&] {
+    const Id type(H5Tcopy(H5T_C_S1));
+    check(H5Tset_size(type, H5T_VARIABLE));
+    check(H5Tset_cset(type, H5T_CSET_UTF8));
+    const std::unique_ptr<char, herr_t (*)(void*)> text(
+        hdf5::attribute<char*>(open(object), name, type), H5free_memory);
+    return std::string(text ? text.get() : "");
+  });
+}
+
 StoredFile::Shape StoredFile::shape(const std::string& dataset) const {
   return reading([&] {
     const std::vector<std::int64_t> sides = hdf5::dimensions_of(open(dataset));
@@ -75,6 +90,19 @@ std::string StoredFile::text(const std::string& dataset) const {
 void StoredFile::read(const std::string& dataset, GlobalIndex first,
                       std::span<double> values) const {
   reading([&] { hdf5::read(open(dataset), first, values); });
+}
+
+void StoredFile::read_column(const std::string& dataset, GlobalIndex column, GlobalIndex first_row,
+                             std::span<double> values) const {
+  reading([&] {
+    const Id stored = open(dataset);
+    const Id part(H5Dget_space(stored));
+    const std::array start{static_cast<hsize_t>(first_row), static_cast<hsize_t>(column)};
+    const std::array<hsize_t, 2> sides{values.size(), 1};
+    check(H5Sselect_hyperslab(part, H5S_SELECT_SET, start.data(), nullptr, sides.data(), nullptr));
+    check(H5Dread(stored, H5T_NATIVE_DOUBLE, Id(H5Screate_simple(2, sides.data(), nullptr)), part,
+                  H5P_DEFAULT, values.data()));
+  });
 }
 
 void StoredFile::verify(MPI_Comm comm, const std::string& dataset) const {

@@ -19,6 +19,8 @@ class StoredFile {
   const std::filesystem::path& path() const { return path_; }
   bool has(const std::string& object) const;
   double attribute(const std::string& object, const char* name) const;
+  /// Empty if there is none.
+  std::string text_attribute(const std::string& object, const char* name) const;
 
   struct Shape {
     std::int64_t rows = 1;  // 1 for one dimension
@@ -34,6 +36,9 @@ class StoredFile {
 
   /// Entries in C order.
   void read(const std::string& dataset, GlobalIndex first, std::span<double> values) const;
+  /// Part of a column of a two-dimensional dataset.
+  void read_column(const std::string& dataset, GlobalIndex column, GlobalIndex first_row,
+                   std::span<double> values) const;
 
   /// Collective. Compares a dataset with its checksum, each rank reading a part. A fault is an
   /// AgreedError.

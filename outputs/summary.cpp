@@ -13,6 +13,9 @@ Json as_json(const Summary& summary) {
             {"nonzeros", summary.matrix.nonzeros}, {"ranks", summary.devices.size()}};
   if (const auto& evolve = summary.evolve) {
     json.update({{"method", evolve->method}, {"steps", evolve->steps}, {"time", evolve->time}});
+    if (evolve->step) json["step_size"] = *evolve->step;
+    if (evolve->time_error) json["time_error"] = *evolve->time_error;
+    if (evolve->rounding_error) json["rounding_error"] = *evolve->rounding_error;
   }
   if (const auto& solve = summary.solve) {
     json.update({{"solver", solve->solver},

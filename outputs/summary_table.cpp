@@ -44,6 +44,15 @@ std::string device_lines(const std::vector<DeviceReport>& devices) {
   return text;
 }
 
+std::string method_text(const EvolveSummary& evolve) {
+  std::string text =
+      evolve.method +
+      (evolve.step ? fmt::format(" with steps of {:.4g}", *evolve.step) : " with adaptive steps");
+  if (evolve.time_error) text += fmt::format(", time error about {:.1e}", *evolve.time_error);
+  if (evolve.rounding_error) text += fmt::format(", float32 error {:.1e}", *evolve.rounding_error);
+  return text;
+}
+
 std::string result_line(const Summary& summary, const SolveSummary& solve) {
   std::string text;
   if (const auto& evolve = summary.evolve) {
@@ -69,7 +78,7 @@ std::string summary_table(const Summary& summary) {
       line("matrix", fmt::format("{}: {} x {}, {}", matrix.source, matrix.rows, matrix.columns,
                                  counted(matrix.nonzeros, "nonzero")));
   text += device_lines(summary.devices);
-  if (summary.evolve) text += line("method", summary.evolve->method);
+  if (summary.evolve) text += line("method", method_text(*summary.evolve));
   if (const auto& solve = summary.solve) {
     if (solve->solver != "none")
       text += line("solver", solve->solver + " with " + solve->preconditioner);

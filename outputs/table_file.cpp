@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <sstream>
 
 #include "support/names.hpp"
 
@@ -20,31 +21,30 @@ std::string ending_of(const std::filesystem::path& name) {
 class Columns {
  public:
   explicit Columns(const StoredFile& result) : result_(result) {
-    const bool in_time = result.has("/time") && result.shape("/y").columns > 0;
-    dataset_ = in_time || !result.has("/x") ? "y" : "x";
+    // Outputs have a row for each time or load case. A vector is stored as one row.
+    are_outputs_ = result.has("/x") && result.has("/y") && result.shape("/y").columns > 0;
+    dataset_ = are_outputs_ || !result.has("/x") ? "y" : "x";
     const StoredFile::Shape shape = result.shape(dataset_);
-    rows = in_time ? shape.rows : shape.columns;
-    const std::int64_t count = in_time ? shape.columns : shape.rows;
-    if (in_time) {
-      names.emplace_back("time");
-      times_ = result.whole("/time");
-      outputs_ = result.whole("/y");
-    }
-    for (std::int64_t i = 1; i <= count; ++i) {
-      names.push_back(count == 1 ? dataset_ : dataset_ + std::to_string(i));
+    rows = are_outputs_ ? shape.rows : shape.columns;
+    count_ = are_outputs_ ? shape.columns : shape.rows;
+    if (are_outputs_ && result.has("/time")) names.emplace_back("time");
+    std::istringstream stored(result.text_attribute(dataset_, "columns"));
+    for (std::int64_t i = 1; i <= count_; ++i) {
+      if (std::getline(stored, names.emplace_back(), ',')) continue;
+      names.back() = count_ == 1 ? dataset_ : dataset_ + std::to_string(i);
     }
   }
 
   /// Up to `most` values of a column, from row `first` on.
   std::vector<double> read(std::int64_t column, std::int64_t first, std::int64_t most) const {
     std::vector<double> values(std::min(most, rows - first));
-    if (times_.empty()) {
+    column -= std::ssize(names) - count_;
+    if (column < 0) {
+      result_.read("time", first, values);
+    } else if (are_outputs_) {
+      result_.read_column(dataset_, column, first, values);
+    } else {
       result_.read(dataset_, column * rows + first, values);
-      return values;
-    }
-    for (std::int64_t row = first; double& value : values) {
-      value = column == 0 ? times_[row] : outputs_[row * (std::ssize(names) - 1) + column - 1];
-      ++row;
     }
     return values;
   }
@@ -64,8 +64,8 @@ class Columns {
  private:
   const StoredFile& result_;
   std::string dataset_;
-  std::vector<double> times_;
-  std::vector<double> outputs_;
+  bool are_outputs_;
+  std::int64_t count_;  // of the columns, less the time
 };
 
 void write_text(const Columns& columns, const char* separator, OutputFile& file) {

@@ -29,21 +29,24 @@ diasolve_library(choice
   USES diasolve_petsc)
 
 diasolve_library(time
-  SOURCES time/guess_history.cpp time/implicit_ts.cpp time/leapfrog.cpp time/newmark.cpp
-          time/runge_kutta.cpp time/spectrum.cpp time/step_clock.cpp time/step_solver.cpp
-          time/stepper.cpp time/time_system.cpp time/ts_stepper.cpp
+  SOURCES time/error_gauge.cpp time/guess_history.cpp time/spectrum.cpp time/step_choice.cpp
+          time/step_clock.cpp time/step_control.cpp time/step_solver.cpp time/stepper.cpp
+          time/time_system.cpp time/blocking/band.cpp time/blocking/leap_blocks.cpp
+          time/methods/implicit_ts.cpp time/methods/leapfrog.cpp time/methods/newmark.cpp
+          time/methods/runge_kutta.cpp time/methods/sdirk.cpp time/methods/ts_stepper.cpp
   USES diasolve_choice)
 
 diasolve_library(run
   SOURCES run/columns.cpp run/evolve.cpp run/multiply.cpp run/ordering.cpp run/portrait.cpp
-          run/run.cpp run/solve.cpp
+          run/receivers.cpp run/recorder.cpp run/run.cpp run/solve.cpp
   USES diasolve_time)
 
 diasolve_library(cli
   SOURCES cli/help.cpp cli/last_words.cpp
           cli/commands/compare_command.cpp cli/commands/devices_command.cpp
-          cli/commands/evolve_command.cpp cli/commands/evolve_input.cpp cli/commands/forecast.cpp
-          cli/commands/inspect_command.cpp cli/commands/loading.cpp
+          cli/commands/evolve_command.cpp cli/commands/evolve_input.cpp
+          cli/commands/evolve_loads.cpp cli/commands/forecast.cpp
+          cli/commands/inspect_command.cpp cli/commands/layout.cpp cli/commands/loading.cpp
           cli/commands/multiply_command.cpp cli/commands/report_command.cpp
           cli/commands/solve_command.cpp cli/commands/trial.cpp
           cli/job/job.cpp cli/job/resume.cpp cli/job/stop_signals.cpp cli/job/timeline.cpp

@@ -61,6 +61,10 @@ struct EvolveSummary {
   std::string method;
   std::int64_t steps = 0;
   double time = 0;
+  std::optional<double> step;  // if it is fixed
+  // Estimates of the relative error that a fixed step causes, and that float32 does.
+  std::optional<double> time_error;
+  std::optional<double> rounding_error;
 };
 
 }  // namespace diasolve

@@ -1,5 +1,7 @@
 #include "devices/gpu/vectors.hpp"
 
+#include <algorithm>
+
 namespace diasolve::gpu {
 namespace {
 
@@ -25,7 +27,39 @@ class CardRows final : public DeviceRows {
     return on_card_.handle();
   }
 
+  void read_rows(std::span<const Index> rows, std::span<double> values) override {
+    if (rows.empty()) return;
+    read_.choose(link(), rows);
+    move(link(), read_.values.count(), {read_.values.handle()},
+         {on_card(Access::read), read_.list.handle()});
+    read_.values.read(values);
+  }
+
+  void add_to_rows(std::span<const Index> rows, std::span<const double> values) override {
+    if (rows.empty()) return;
+    added_.choose(link(), rows);
+    added_.values.write(values);
+    move_and_add(link(), added_.values.count(), {on_card(Access::change), added_.list.handle()},
+                 {added_.values.handle()});
+  }
+
  private:
+  /// Some rows, which stay on the card for as long as the same are asked for.
+  struct Selection {
+    void choose(const Link& link, std::span<const Index> wanted) {
+      if (std::ranges::equal(rows, wanted)) return;
+      rows.assign(wanted.begin(), wanted.end());
+      list = Buffer<Index>(link, wanted);
+      values = Buffer<double>(link, wanted.size());
+    }
+
+    std::vector<Index> rows;
+    Buffer<Index> list;
+    Buffer<double> values;
+  };
+
+  Selection read_;
+  Selection added_;
   Buffer<double> on_card_;
   std::vector<double> on_host_;
   bool card_is_current_ = true;

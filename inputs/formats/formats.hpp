@@ -48,6 +48,10 @@ std::optional<Blob> hypre_parts(const std::string& source);
 /// hypre's IJ text has no banner, so only the whole file tells. False if it is something else.
 bool read_if_hypre(const Blob& text, const Request& request, Contents& contents);
 
+/// A ground motion from PEER's database, such as an .AT2 file, as a table of times and values.
+bool is_peer_record(const Blob& text);
+void read_peer_record(const Blob& text, const Request& request, Contents& contents);
+
 /// Vectors, a signal, a dense matrix or `row column value` triplets, as text or CSV.
 void read_text_table(const Blob& text, const Request& request, Contents& contents);
 

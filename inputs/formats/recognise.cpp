@@ -34,6 +34,10 @@ void read_text(const Blob& blob, std::string_view head, const Request& request,
            "is in no format that diasolve knows; give Matrix Market, Harwell-Boeing, PETSc binary, "
            "MATLAB, NumPy, SciPy, HDF5, hypre's IJ or CSV, and save text as UTF-8");
   }
+  if (!market && request.wanted == Wanted::table && is_peer_record(blob)) {
+    refuse_variable(blob, request);
+    return read_peer_record(blob, request, contents);
+  }
   if (market || is_harwell_boeing(blob)) {
     refuse_variable(blob, request);
     return (market ? read_matrix_market : read_harwell_boeing)(blob, request, contents);

@@ -35,7 +35,7 @@ struct Trial : Dialect {
   std::string first_filled;
   std::vector<double> numbers;
 
-  std::string take(std::string_view row, Wanted wanted) {
+  std::string take(std::string_view row, const Request& request) {
     if (std::string fault = parse(row, numbers); !fault.empty()) return fault;
     if (rows++ == 0) columns = std::ssize(numbers);
     if (std::ssize(numbers) != columns) {
@@ -44,7 +44,8 @@ struct Trial : Dialect {
           "one decimal mark",
           numbers.size(), columns);
     }
-    if (wanted == Wanted::table && columns < 2) return "a signal needs the time and a value";
+    if (request.wanted == Wanted::table && columns < 2 && !request.may_be_one_column)
+      return "a signal needs the time and a value, or else -signal_dt";
     // Runs of blanks would hide the empty cells of a file with tabs.
     if (separator == ' ' || separator == '\n') {
       const std::string filled = filled_cells(row);
@@ -173,7 +174,7 @@ Dialect find_dialect(const Blob& text, const Request& request, const Hints& hint
     }
     std::string first_fault;
     for (auto trial = trials.begin(); trial != trials.end();) {
-      const std::string fault = trial->take(row, request.wanted);
+      const std::string fault = trial->take(row, request);
       if (first_fault.empty()) first_fault = fault;
       trial = fault.empty() ? trial + 1 : trials.erase(trial);
     }

@@ -9,18 +9,34 @@ from .progress import mark_events
 from .result import Result
 
 
+def draw_gather(axes: Axes, result: Result) -> None:
+    """Time runs down, as in a seismogram."""
+    values = np.where(np.abs(result.gather) < 1e200, result.gather, 0)
+    # Outputs beside a source would leave all the others pale.
+    reach = float(np.percentile(np.abs(values), 98)) or float(np.abs(values).max()) or 1.0
+    signed = values.min() < -0.01 * reach
+    image = axes.imshow(values, cmap="RdBu_r" if signed else "inferno", aspect="auto",
+                        vmin=-reach if signed else 0, vmax=reach, interpolation="none",
+                        extent=(-0.5, result.output_count - 0.5, result.times[-1], 0))
+    places = np.unique(np.linspace(0, result.output_count - 1, 5).round().astype(int))
+    axes.set_xticks(places, [result.output_names[place] for place in places])
+    axes.set_ylabel("time")
+    axes.grid(False)
+    axes.figure.colorbar(image, ax=axes, extend="both" if signed else "max", pad=0.01)
+
+
 def outputs_chart(result: Result) -> Chart:
     def draw(axes: Axes) -> None:
-        for number, values in enumerate(result.outputs.T):
-            plot_series(axes, result.times, values, color=COLOURS[number], label=f"y{number}")
+        for values, name, colour in zip(result.outputs.T, result.output_names, COLOURS):
+            plot_series(axes, result.times, values, color=colour, label=name)
         axes.set_xlabel("time")
         axes.margins(x=0)
         legend_above(axes, 8)
 
-    shown = result.outputs.shape[1]
-    count = result.output_count
-    caption = f"The first {shown} of {count:,}." if shown < count else ""
-    return Chart("Outputs", caption, draw, wide=True)
+    if not result.gather.size:
+        return Chart("Outputs", "", draw, wide=True)
+    return Chart("Outputs", f"{result.output_count:,} of them, side by side.",
+                 lambda axes: draw_gather(axes, result), wide=True, height=4.5)
 
 
 def draw_planes(axes: Axes, result: Result) -> None:
@@ -29,7 +45,7 @@ def draw_planes(axes: Axes, result: Result) -> None:
     values = values[np.abs(values) < 1e200]
     reach = float(np.abs(values).max(initial=0)) or 1.0
     signed = values.min(initial=0) < -0.01 * reach
-    grid = result.facts["grid"]
+    grid = result.grid
     axes.set_axis_off()
     width = min(0.92 / len(result.states), 0.3 * max(grid["nx"] / grid["ny"], 1))
     for place, state in enumerate(result.states):
@@ -56,7 +72,7 @@ def draw_profiles(axes: Axes, result: Result) -> None:
 
 def field_chart(result: Result) -> Chart:
     hint = " -snapshot_every N adds earlier times." if len(result.states) == 1 else ""
-    if not (grid := result.facts.get("grid")):
+    if not (grid := result.grid):
         return Chart("State", "Each unknown, in the input's row order." + hint,
                      lambda axes: draw_profiles(axes, result), wide=True)
     where = f"On the {grid['nx']} × {grid['ny']} grid."

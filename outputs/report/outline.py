@@ -94,6 +94,7 @@ def main_charts(results: list[Result]) -> list[Chart]:
     if result.command == "compare":
         return pattern + comparison.comparison_charts(result)
     if result.states:
-        return [evolution.field_chart(result)]
+        gather = [evolution.outputs_chart(result)] if result.gather.size else []
+        return [evolution.field_chart(result), *gather]
     blocks = [*pattern, *progress.convergence_blocks(result), *progress.time_blocks(result)[1:]]
     return [block for block in blocks if isinstance(block, Chart)][:3]

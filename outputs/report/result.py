@@ -16,7 +16,8 @@ Array = NDArray[Any]
 Record = dict[str, Any]
 
 FORMAT_VERSION = 1
-MOST_OUTPUTS = 8
+MOST_OUTPUTS = 8  # that are drawn as lines; more make a picture
+GATHER_SIDES = (1000, 600)  # that picture's most times and outputs
 MOST_STATES = 4
 LONGEST_SIDE = 400  # of a field as drawn
 LONGEST_PROFILE = 1 << 21
@@ -52,7 +53,9 @@ class Result:
     pictures: dict[str, Array] = field(default_factory=dict)  # the datasets of /matrix
     times: Array = field(default_factory=lambda: np.empty(0))
     outputs: Array = field(default_factory=lambda: np.empty((0, 0)))
+    gather: Array = field(default_factory=lambda: np.empty((0, 0)))  # at even times, if many
     output_count: int = 0
+    output_names: list[str] = field(default_factory=list)
     states: list[State] = field(default_factory=list)
 
     @property
@@ -76,6 +79,10 @@ class Result:
         return dict(self.facts.get("matrix_group", {}))
 
     @property
+    def grid(self) -> Record:
+        return grid_in(self.facts)
+
+    @property
     def pass_name(self) -> str:
         """What one row of the log is."""
         return {"evolve": "step", "multiply": "product"}.get(self.command, "iteration")
@@ -86,6 +93,12 @@ class Result:
 
     def total(self, column: str) -> float:
         return float(self.log[column].sum()) if column in self.log else 0.0
+
+
+def grid_in(facts: Record) -> Record:
+    """The group, and not the summary's text of the same name."""
+    grid = facts.get("grid_group", facts.get("grid"))
+    return grid if isinstance(grid, dict) else {}
 
 
 def numbered(group: Record | list[Record]) -> list[Record]:
@@ -139,7 +152,7 @@ def read_state(dataset: h5py.Dataset, index: tuple[int, ...], time: float, grid:
 
 def read_states(file: h5py.File, facts: Record) -> list[State]:
     """Evenly spaced snapshots after the first, and then the final state."""
-    grid = facts.get("grid", {})
+    grid = grid_in(facts)
     end = facts["time"]
     times = whole(file["snapshot_time"]) if "snapshot_time" in file else np.empty(0)
     wanted = np.linspace(0, end, MOST_STATES + 1)[1:-1]
@@ -156,8 +169,16 @@ def read_evolution(file: h5py.File, result: Result) -> None:
     result.times = whole(file["time"])
     outputs = file["y"]
     result.output_count = outputs.size // len(result.times)
+    names = outputs.attrs.get("columns", "").split(",")
+    result.output_names = names if names[0] else [f"y{i + 1}" for i in range(result.output_count)]
     values = whole(outputs) if result.output_count <= MOST_OUTPUTS else outputs[:, :MOST_OUTPUTS]
     result.outputs = values.reshape(len(result.times), -1)
+    if result.output_count <= MOST_OUTPUTS:
+        return
+    even = np.linspace(0, result.times[-1], min(len(result.times), GATHER_SIDES[0]))
+    rows = np.searchsorted(result.times, even * (1 - 1e-12))
+    stride = math.ceil(result.output_count / GATHER_SIDES[1])
+    result.gather = np.array([outputs[row, ::stride] for row in rows])
 
 
 def read_contents(name: str, file: h5py.File) -> Result:

@@ -3,15 +3,20 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numbers>
 
 #include "solver/choice/advice.hpp"
 #include "solver/run/ordering.hpp"
 #include "solver/run/portrait.hpp"
+#include "solver/time/error_gauge.hpp"
+#include "solver/time/step_choice.hpp"
 #include "support/checksum.hpp"
 #include "support/collective.hpp"
 
 namespace diasolve {
 namespace {
+
+constexpr double notable_error = 0.01;
 
 struct Failure {
   std::string reason;
@@ -41,7 +46,7 @@ Reordering reorder(Model& model, const EvolveSettings& settings, RunObserver& ob
 }
 
 /// Of all but the signal.
-std::uint64_t fingerprint_of(const Model& model) {
+std::uint64_t fingerprint_of(const Model& model, const Recording& recording) {
   std::uint64_t sum =
       checksum_term(model.order, diasolve::fingerprint_of(model.comm, model.stiffness));
   for (const auto* matrix :
@@ -54,7 +59,7 @@ std::uint64_t fingerprint_of(const Model& model) {
                  ? diasolve::fingerprint_of(model.comm, model.stiffness.rows, model.initial[i])
                  : 0);
   }
-  return sum;
+  return sum + recording.velocity + 2UL * recording.acceleration + 4UL * recording.peak;
 }
 
 TimeSystem assemble(Model& model) {
@@ -67,12 +72,22 @@ TimeSystem assemble(Model& model) {
   if (model.order == 2) system.initial_velocity = std::move(model.initial[1]);
   if (model.mass) system.mass = square(*model.mass);
   if (model.damping) system.damping = square(*model.damping);
-  if (!model.input_matrix) return system;
-  system.forcing =
-      Forcing(*model.input_matrix, [signal = model.signal](double time, std::span<double> inputs) {
-        signal->evaluate(time, inputs);
-      });
+  if (model.input_matrix) system.forcing = Forcing(*model.input_matrix, model.signal);
   return system;
+}
+
+/// A grid that is given also serves to show the result, so the matrix need not lie on it.
+void settle_grid(SolverSettings& solver, const System& stiffness) {
+  if (!solver.grid || solver.preconditioner == diamg_name) return;
+  const auto [nx, ny, nz] = *solver.grid;
+  try {
+    grid_of(stiffness, solver.grid);
+  } catch (const Error&) {
+    if (static_cast<double>(nx) * static_cast<double>(ny) * static_cast<double>(nz) !=
+        static_cast<double>(stiffness.rows().total))
+      throw;
+    solver.grid.reset();
+  }
 }
 
 /// One run, from its first step to its last. It lives on in the result, to offer its state.
@@ -84,13 +99,12 @@ class Evolution final : SolveObserver {
         settings_(settings),
         observer_(observer),
         signal_(model.signal),
-        system_(assemble(model)),
-        clock_(settings.step, settings.stepper.adaptive, settings.stepper.final_time,
-               settings.most_steps) {
-    if (!model.output_matrix) return;
-    outputs_.resize(model.output_matrix->rows.size());
-    output_matrix_.emplace(model.comm, std::move(*model.output_matrix), system_.stiffness->rows());
+        system_(assemble(model)) {
+    if (model.output_matrix)
+      receivers_ = Receivers(model.comm, *model.output_matrix, system_.stiffness->rows());
   }
+
+  const System& stiffness() const { return *system_.stiffness; }
 
   void run(const SavedState& saved, RunResult& result) {
     Stopwatch watch;
@@ -105,12 +119,14 @@ class Evolution final : SolveObserver {
       result.seconds.plan = watch.lap();
       begin(saved, meter);
       watch.lap();
-      while (!failure && !clock_.finished()) failure = take_step(meter);
+      while (!failure && !clock_.finished()) failure = take_steps(meter);
+      if (!failure) failure = check_growth();
       result.seconds.solve = watch.lap();
       reached_its_end_ = !failure;
     }
     result.device = meter.report();
-    result.evolve = {settings_.stepper.method, clock_.steps(), clock_.time()};
+    result.evolve = summarise_steps();
+    if (!failure && !result.was_done_already) tell_of_errors(*result.evolve);
     result.solve = summarise(failure, meter);
     result.solve->resumed_from = resumed_from;
   }
@@ -121,12 +137,53 @@ class Evolution final : SolveObserver {
  private:
   void notice(const std::string& message) override { observer_.notice(message); }
 
+  /// What the user left open, a resumed run takes from the saved one.
+  void choose_method(const SavedState& saved) {
+    StepperSettings& settings = settings_.stepper;
+    if (settings.method.empty() && saved.archive) saved.archive->text("method", settings.method);
+    if (settings.method.empty()) {
+      settings.method = default_method(
+          system_, settings, settings_.step > 0 ? settings_.step : settings.final_time / 1000);
+    }
+    settings.adaptive = settings.adaptive || (settings_.step == 0 && !is_explicit(settings.method));
+    if (!settings.adaptive) return;
+    if (std::isinf(settings.final_time))
+      throw InputError("steps that meet a tolerance need -ts_max_time; or give -ts_dt");
+    // The solves' errors must stay well below the steps'.
+    double& rtol = settings.solver.tolerances.rtol;
+    if (settings.relative_error > 0)
+      rtol = std::min(rtol, std::max(1e-3 * settings.relative_error, 1e-11));
+    by_trials_ = system_.order == 2;
+    settings.adaptive = !by_trials_;
+  }
+
+  double choose_step(const SavedState& saved) {
+    const StepperSettings& settings = settings_.stepper;
+    double size = settings_.step > 0 ? settings_.step : settings.final_time;
+    if (settings.adaptive || (settings_.step > 0 && !by_trials_)) return size;
+    if (saved.archive) {
+      saved.archive->scalar("step_size", size);
+      return size;
+    }
+    if (is_explicit(settings.method))
+      size = step_from_stability(*stepper_, std::min(size, settings.final_time / 100));
+    if (!by_trials_) return size;
+    if (signal_) signal_->require_until(settings.final_time);
+    return step_from_trials(system_, settings, size);
+  }
+
   void set_up(const SavedState& saved) {
     StepperSettings& settings = settings_.stepper;
     settings.device = device_to_resume_on(settings_.device, saved, system_.stiffness->rows());
-    settings.input_peak = signal_ ? signal_->peak() : 0;
+    settle_grid(settings.solver, stiffness());
+    choose_method(saved);
     stepper_ = make_stepper(system_, settings, *this);
+    clock_ = {choose_step(saved), settings.adaptive, settings.final_time, settings_.most_steps};
     stepper_->prepare(clock_.size());
+    if (!settings.adaptive && settings_.estimates_error)
+      time_gauge_ = make_time_gauge(*stepper_, clock_.size());
+    rounding_gauge_ = make_rounding_gauge(*stepper_, clock_.size());
+    recorder_.emplace(settings_.recording, std::move(receivers_), *stepper_, order_, observer_);
     if (StepSolver* solver = stepper_->solver()) {
       prepare(solver->linear_solver(), observer_);
     } else {
@@ -158,25 +215,53 @@ class Evolution final : SolveObserver {
     archive.scalar("largest_residual", largest_residual_);
     archive.number("reached_its_end", reached_its_end_);
     stepper_->exchange(archive);
+    recorder_->exchange(archive);
+    for (ErrorGauge* gauge : gauges()) gauge->exchange(archive);
+  }
+
+  std::vector<ErrorGauge*> gauges() const {
+    std::vector all{time_gauge_.get(), rounding_gauge_.get()};
+    std::erase(all, nullptr);
+    return all;
   }
 
   /// Comes before the first step, since an instability spoils many steps before it shows.
   std::optional<Failure> check_stability() {
     if (clock_.finished()) return {};
     const double size = std::min(clock_.size(), clock_.horizon() - clock_.time());
-    const std::optional<double> stable = stepper_->stable_step_instead(size);
-    if (!stable) return {};
+    const std::optional<double> stable =
+        stable_step_instead(*stepper_, size, clock_.whole_steps_left());
+    return stable ? std::optional(past_the_limit(*stable)) : std::nullopt;
+  }
+
+  /// Growth that was too slow to show in that check has had the whole run to stand out.
+  std::optional<Failure> check_growth() {
+    if (!within_range(stepper_->space().norm(stepper_->state())))
+      return explain_step(StepEnding::overflowed);
+    const std::optional<double> error = time_gauge_ ? time_gauge_->relative_error() : std::nullopt;
+    if (!is_explicit(settings_.stepper.method) || settings_.stepper.adaptive ||
+        clock_.steps() < 50 || error.value_or(1) < notable_error ||
+        !grows_by_the_step(*stepper_, stepper_->state().on_host(), clock_.size(),
+                           std::min<std::int64_t>(clock_.steps(), 20000)))
+      return {};
+    return past_the_limit(clock_.size() / 4);
+  }
+
+  Failure past_the_limit(double stable) const {
     return Failure{
         "unstable",
         fmt::format("the step {:g} is past the stability limit of {} for this system. "
                     "-ts_dt {:.2g} would be stable; or use an implicit method, -ts_type {}",
-                    clock_.size(), settings_.stepper.method, two_digits(*stable),
-                    system_.order == 1 ? "cn" : "newmark")};
+                    clock_.size(), settings_.stepper.method, two_digits(stable),
+                    system_.order == 1 ? "sdirk" : "newmark")};
   }
 
   void begin(const SavedState& saved, const Meter& meter) {
     observer_.begin(saved.archive ? clock_.steps() : -1, meter);
-    if (!saved.archive) return record({});
+    if (!saved.archive) {
+      recorder_->record(0, 0);
+      return observer_.record({});
+    }
     event_ = Event::resume;
     reached_its_end_ = false;
     if (stepper_->resumes_exactly()) return;
@@ -190,7 +275,7 @@ class Evolution final : SolveObserver {
     return stepper_->solver() ? stepper_->solver()->iterations() : 0;
   }
 
-  std::optional<Failure> take_step(const Meter& meter) {
+  std::optional<Failure> take_steps(const Meter& meter) {
     if (pause_in_user_order(
             observer_, order_, [&](StateArchive& archive) { exchange(archive); }, false)) {
       return Failure{std::string(name_of(Ending::stopped))};
@@ -202,34 +287,94 @@ class Evolution final : SolveObserver {
                                                   "not smooth. Raise -ts_rtol or -ts_atol",
                                                   clock_.size(), clock_.time())};
     }
-    const std::int64_t iterations_before = iterations();
-    const bool had_fallen_back = meter.fell_back();
-    TimeStep step = clock_.next(signal_ ? signal_->longest_step(clock_.time()) : INFINITY);
-    if (const StepEnding ending = stepper_->advance(step); ending != StepEnding::taken)
-      return explain_step(ending);
-    clock_.take(step);
-    if (meter.fell_back() != had_fallen_back) event_ = Event::fallback;
-    const double residual = stepper_->solver() ? stepper_->solver()->latest().residual : 0;
-    largest_residual_ = std::max(largest_residual_, residual);
-    record({.iteration = {.residual = residual, .event = std::exchange(event_, Event::none)},
-            .step_iterations = iterations() - iterations_before});
+    const std::vector<TimeStep> block = next_block();
+    return block.empty() ? take_one(meter) : take_together(block);
+  }
+
+  /// Whole steps that may be taken at once: nothing needs the whole state before the last.
+  std::vector<TimeStep> next_block() const {
+    std::int64_t most = stepper_->most_together(clock_.size());
+    if (most == 0 || settings_.recording.velocity || settings_.recording.acceleration) return {};
+    most = std::min(most, recorder_->steps_to_next_look(clock_.steps()));
+    if (const std::int64_t every = settings_.pause_every; every > 0)
+      most = std::min(most, every - clock_.steps() % every);
+    for (const ErrorGauge* gauge : gauges())
+      most = std::min(most, gauge->steps_to_next_look(clock_));
+    std::vector<TimeStep> block;
+    for (StepClock clock = clock_; std::ssize(block) < most && !clock.finished();) {
+      const TimeStep step = clock.next(INFINITY);
+      if (step.size != clock.size()) break;
+      clock.take(block.emplace_back(step));
+    }
+    return block;
+  }
+
+  std::optional<Failure> take_together(std::span<const TimeStep> block) {
+    Watch watch = recorder_->watch();
+    const StepEnding ending = stepper_->advance_together(block, watch);
+    if (ending != StepEnding::taken) return explain_step(ending);
+    for (const TimeStep& step : block) {
+      clock_.take(step);
+      log(0, 0);
+    }
+    for (ErrorGauge* gauge : gauges()) gauge->follow(clock_, block.back(), stepper_->state());
+    recorder_->record(clock_.steps(), block, watch);
     return {};
   }
 
-  void record(LogEntry entry) {
-    entry.iteration.number = clock_.steps();
-    entry.time = clock_.time();
-    const std::span<const double> state = stepper_->state().on_host();
-    if (output_matrix_) output_matrix_->multiply(state, outputs_);
-    observer_.sample(clock_.time(), output_matrix_
-                                        ? gather_all<double>(output_matrix_->comm(), outputs_)
-                                        : outputs_);
-    if (settings_.snapshot_every > 0 && clock_.steps() % settings_.snapshot_every == 0) {
-      std::vector<double> snapshot(state.begin(), state.end());
-      order_.to_user_order(snapshot);
-      observer_.snapshot(clock_.time(), std::move(snapshot));
+  std::optional<Failure> take_one(const Meter& meter) {
+    const std::int64_t iterations_before = iterations();
+    const bool had_fallen_back = meter.fell_back();
+    TimeStep step = clock_.next(system_.forcing.longest_step(clock_.time()));
+    const StepEnding ending = stepper_->advance(step);
+    if (ending != StepEnding::taken) return explain_step(ending);
+    clock_.take(step);
+    if (meter.fell_back() != had_fallen_back) event_ = Event::fallback;
+    for (ErrorGauge* gauge : gauges()) gauge->follow(clock_, step, stepper_->state());
+    recorder_->record(clock_.steps(), clock_.time());
+    log(stepper_->solver() ? stepper_->solver()->latest().residual : 0,
+        iterations() - iterations_before);
+    return {};
+  }
+
+  void log(double residual, std::int64_t step_iterations) {
+    largest_residual_ = std::max(largest_residual_, residual);
+    observer_.record({{.number = clock_.steps(),
+                       .residual = residual,
+                       .event = std::exchange(event_, Event::none)},
+                      clock_.time(),
+                      step_iterations});
+  }
+
+  EvolveSummary summarise_steps() const {
+    EvolveSummary summary{settings_.stepper.method, clock_.steps(), clock_.time()};
+    if (!settings_.stepper.adaptive) summary.step = clock_.size();
+    if (rounding_gauge_) summary.rounding_error = rounding_gauge_->relative_error();
+    if (time_gauge_) summary.time_error = time_gauge_->relative_error();
+    // Steps that pass over a wave may agree with one another, and all be wrong.
+    const double angle =
+        2 * std::numbers::pi * system_.forcing.hertz() * std::min(clock_.size(), clock_.time());
+    if (time_gauge_ && angle > 1) {
+      summary.time_error =
+          std::max(summary.time_error.value_or(0), std::min(angle * angle / 12, 1.0));
     }
-    observer_.record(entry);
+    return summary;
+  }
+
+  void tell_of_errors(const EvolveSummary& summary) {
+    if (const double error = summary.time_error.value_or(0); error > notable_error) {
+      notice(fmt::format("the step size causes an error of about {:.2g}%; {}",
+                         std::min(100 * error, 99.0),
+                         settings_.step > 0 ? "shorten -ts_dt, or give -ts_rtol in its place"
+                                            : "give a shorter -ts_dt, or a smaller -ts_rtol"));
+    }
+    const double rounding = summary.rounding_error.value_or(0);
+    if (rounding > std::max(summary.time_error.value_or(0), 1e-6)) {
+      notice(fmt::format(
+          "float32 multiplies cause an error of {:.1e}, which is more than the step size does; "
+          "-dia_device host has none",
+          rounding));
+    }
   }
 
   Failure explain_step(StepEnding ending) const {
@@ -274,10 +419,13 @@ class Evolution final : SolveObserver {
   RunObserver& observer_;
   std::shared_ptr<const InputSignal> signal_;
   TimeSystem system_;
-  std::optional<System> output_matrix_;
-  std::vector<double> outputs_;
-  StepClock clock_;
+  Receivers receivers_;  // until the recorder takes them
+  bool by_trials_ = false;
+  StepClock clock_{0, false, 0, 0};
   std::unique_ptr<Stepper> stepper_;
+  std::unique_ptr<ErrorGauge> time_gauge_;
+  std::unique_ptr<ErrorGauge> rounding_gauge_;
+  std::optional<Recorder> recorder_;
 
   double largest_residual_ = 0;
   bool reached_its_end_ = false;
@@ -293,8 +441,9 @@ RunResult evolve(Model model, const EvolveSettings& settings, RunObserver& obser
                    .reordered = order.active(),
                    .rows = model.stiffness.rows};
   const SavedState saved =
-      observer.recall(fingerprint_of(model) + order.fingerprint(), result.rows);
+      observer.recall(fingerprint_of(model, settings.recording) + order.fingerprint(), result.rows);
   const auto evolution = std::make_shared<Evolution>(model, std::move(order), settings, observer);
+  note_grid(result, evolution->stiffness(), settings.stepper.solver.grid);
   result.seconds.read = watch.seconds();
   evolution->run(saved, result);
   result.state = [evolution](StateArchive& archive) { evolution->offer_state(archive); };

@@ -2,8 +2,7 @@
 
 #include <limits>
 
-#include "solver/run/run.hpp"
-#include "solver/time/stepper.hpp"
+#include "solver/run/recorder.hpp"
 #include "support/input_signal.hpp"
 
 namespace diasolve {
@@ -23,10 +22,14 @@ struct Model {
 };
 
 struct EvolveSettings : RunSettings {
-  StepperSettings stepper;  // less the device and the signal's peak
-  double step = 0;
+  /// Less the device. `adaptive` asks for steps that meet its tolerance; a second-order system's
+  /// are then all of one size.
+  StepperSettings stepper;
+  double step = 0;  // 0 to have it chosen; with a tolerance, the longest first step
   std::int64_t most_steps = std::numeric_limits<std::int64_t>::max();
-  std::int64_t snapshot_every = 0;  // 0 for never
+  Recording recording;
+  bool estimates_error = true;
+  std::int64_t pause_every = 0;  // the observer is offered a pause at each multiple of it, at least
 };
 
 /// Collective. The observer gets the outputs and the snapshots, and the result the last good state.

@@ -36,6 +36,14 @@ DeviceChoice device_to_resume_on(DeviceChoice choice, const SavedState& saved, c
   return choice;
 }
 
+void note_grid(RunResult& result, const System& matrix, const std::optional<GridSides>& given) {
+  result.grid = given;
+  result.grid_was_given = given.has_value();
+  if (given || result.reordered) return;
+  const std::optional<Lattice> found = grid_of(matrix, {});
+  if (found && std::ranges::count(found->sides, 1) < 2) result.grid = found->sides;
+}
+
 void prepare(LinearSolver& solver, RunObserver& observer) {
   solver.operators().fast().plan();
   RungSolver& rung = solver.rung_solver();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "solver/krylov/observer.hpp"
@@ -77,6 +78,9 @@ struct RunResult {
   DeviceReport device;  // this rank's
   std::optional<SolveSummary> solve;
   std::optional<EvolveSummary> evolve;
+  /// The sides of the box that the rows lie on, in the user's order.
+  std::optional<std::array<GlobalIndex, 3>> grid;
+  bool grid_was_given = false;
   bool was_done_already = false;  // by the saved result, which stands
 
   Share rows;
@@ -87,6 +91,11 @@ struct RunResult {
 
 /// The device, with the kernel that the saved run had there if that was chosen by the clock.
 DeviceChoice device_to_resume_on(DeviceChoice choice, const SavedState& saved, const Share& rows);
+
+/// Collective. Notes in the result the grid that is given, or else one that the matrix lies on and
+/// that is more than a line.
+void note_grid(RunResult& result, const System& matrix,
+               const std::optional<std::array<GlobalIndex, 3>>& given);
 
 class LinearSolver;
 /// Sets the solver up, and tells the observer.

@@ -155,6 +155,7 @@ RunResult solve(LinearSystem system, const SolveSettings& settings, RunObserver&
                    .rows = system.matrix.rows};
   const auto matrix = std::make_shared<System>(system.comm, std::move(system.matrix));
   const SavedState saved = observer.recall(fingerprint, result.rows);
+  note_grid(result, *matrix, settings.solver.grid);
   result.seconds.read = watch.lap() - reordering_seconds;
 
   const Traits traits = matrix->traits();

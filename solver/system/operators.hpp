@@ -92,6 +92,8 @@ class Operators {
   bool fell_back() const { return on_host_.has_value(); }
 
   const PlannedBlock& planned() const { return on_device_.own_block(); }
+  /// Counts multiplies by this matrix that were done elsewhere.
+  void credit(const MultiplyTotals& work) { totals_ += work; }
   MultiplyTotals totals() const;
   DeviceReport report() const;
 

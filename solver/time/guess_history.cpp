@@ -44,13 +44,14 @@ void GuessHistory::add(double time, const Vector& x) {
   times_[count_++] = time;
 }
 
-void GuessHistory::exchange(StateArchive& archive) {
-  archive.number("guesses", count_);
+void GuessHistory::exchange(StateArchive& archive, const std::string& name) {
+  if (!archive.holds(name + "es")) return;
+  archive.number(name + "es", count_);
   for (int i = 0; i < count_; ++i) {
-    const std::string name = "guess_" + std::to_string(i);
+    const std::string numbered = name + "_" + std::to_string(i);
     if (i == std::ssize(solutions_)) solutions_.push_back(space_.zeros());
-    archive.scalar(name + "_time", times_.at(i));
-    diasolve::exchange(archive, name, solutions_[i]);
+    archive.scalar(numbered + "_time", times_.at(i));
+    diasolve::exchange(archive, numbered, solutions_[i]);
   }
 }
 

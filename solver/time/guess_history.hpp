@@ -15,7 +15,8 @@ class GuessHistory {
   void extrapolate(double time, Vector& x) const;
   /// Also forgets any solution that is not earlier, as after a rejected step.
   void add(double time, const Vector& x);
-  void exchange(StateArchive& archive);
+  /// `name` tells it from others in the archive.
+  void exchange(StateArchive& archive, const std::string& name);
 
  private:
   int count_before(double time) const;

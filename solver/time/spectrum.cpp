@@ -13,9 +13,7 @@ namespace {
 /// Gershgorin's bound, for a diagonal M.
 double largest_row_sum(const TimeSystem& system) {
   const std::vector<double> mass = diagonal_of(system, system.mass.get(), 1);
-  std::vector<double> sums(mass.size());
-  system.stiffness->view().for_each_entry(
-      [&](Index row, GlobalIndex, double value) { sums[row] += std::abs(value); });
+  const std::vector<double> sums = row_sizes(system, system.stiffness.get());
   double bound = 0;
   for (std::size_t row = 0; row < sums.size(); ++row)
     bound = std::max(bound, sums[row] / mass[row]);
@@ -96,12 +94,7 @@ class Pencil {
  private:
   double dot(const Vector& a, const Vector& b) { return space_.dot(a, b); }
 
-  Vector start() const {
-    std::vector<double> rows(space_.rows().size());
-    for (std::size_t row = 0; row < rows.size(); ++row)
-      rows[row] = noise_at(space_.rows().first + row) - 0.49;
-    return space_.copy_of(rows);
-  }
+  Vector start() const { return space_.copy_of(noise_in(space_.rows())); }
 
   void divide_by_mass(const Vector& b, Vector& x) {
     if (!solver_) return space_.scale_rows(x, {&inverse_masses_}, b);
@@ -126,6 +119,12 @@ class Pencil {
 };
 
 }  // namespace
+
+std::vector<double> noise_in(const Share& rows) {
+  std::vector<double> noise(rows.size());
+  for (Index row = 0; row < rows.size(); ++row) noise[row] = noise_at(rows.first + row) - 0.49;
+  return noise;
+}
 
 std::complex<double> outermost_eigenvalue(const TimeSystem& system, Space& space,
                                           StepSolver* solver, double safe) {

@@ -6,6 +6,9 @@
 
 namespace diasolve {
 
+/// A vector that holds some of every mode, and is the same on any partition.
+std::vector<double> noise_in(const Share& rows);
+
 /// The eigenvalue of M^-1 K that is farthest from 0, which limits an explicit step. Collective.
 /// `solver`, set to M alone, is needed unless M is diagonal.
 ///

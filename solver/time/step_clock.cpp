@@ -20,6 +20,10 @@ double StepClock::horizon() const {
   return std::min(final_time_, origin_ + (static_cast<double>(passed_) + steps_left) * size_);
 }
 
+std::int64_t StepClock::whole_steps_left() const {
+  return static_cast<std::int64_t>(std::clamp((horizon() - time_) / size_ + 1e-6, 0.0, 1e15));
+}
+
 TimeStep StepClock::next(double longest) const {
   const double size = adaptive_ ? std::min(size_, longest) : size_;
   const double end = adaptive_ ? time_ + size : grid_time(passed_ + 1);

@@ -32,6 +32,8 @@ class StepClock {
   bool finished() const;
   /// Where the run will end, at the latest.
   double horizon() const;
+  /// How many fixed steps are to come, at least, without a short last one.
+  std::int64_t whole_steps_left() const;
 
   /// An adaptive step is no longer than `longest`.
   TimeStep next(double longest) const;

@@ -69,7 +69,8 @@ void StepSolver::set_weights(const Weights& weights,
   } else {
     Space& space =
         solver_.emplace(matrix_, device_, settings_, Hints{.solves = solves_}).operators().space();
-    history_.emplace(space);
+    histories_.emplace_back(space);
+    histories_.emplace_back(space);
     right_side_ = space.zeros();
     unknown_ = space.zeros();
   }
@@ -81,15 +82,23 @@ bool StepSolver::solve_apart(const Vector& b, Vector& x) {
   return latest_.converged();
 }
 
-bool StepSolver::solve(double time, const Vector& b, Vector& x) {
+StepEnding StepSolver::solve(double time, const Vector& b, Vector& x, int sequence) {
   Space& space = solver_->operators().space();
   const double whole = space.norm(b);
+  if (!within_range(whole)) return StepEnding::overflowed;
+  // A state that has decayed to the edge of double precision has reached zero.
+  if (whole < 1e-280 * std::max(1.0, matrix_->traits().largest_scale)) {
+    space.combine(x);
+    latest_ = {Ending::converged};
+    if (sequence != no_sequence) histories_[sequence].add(time, x);
+    return StepEnding::taken;
+  }
   const bool from_zero = space.largest(x) == 0;
   if (!from_zero) solver_->multiply(x, right_side_);
   space.combine(right_side_, 1 * b, (from_zero ? 0 : -1) * right_side_);
   double size = space.norm(right_side_);
   space.combine(unknown_, 1 * x);
-  history_->extrapolate(time, unknown_);
+  if (sequence != no_sequence) histories_[sequence].extrapolate(time, unknown_);
   // Over a step that is long for the fastest modes, x itself is less than its change.
   if (size > whole) {
     space.combine(right_side_, 1 * b);
@@ -99,12 +108,12 @@ bool StepSolver::solve(double time, const Vector& b, Vector& x) {
   space.combine(unknown_, 1 * unknown_, -1 * x);
 
   latest_ = solver_->solve(right_side_, unknown_, observer_, tolerances_for(x));
-  if (whole > 0) latest_.residual *= size / whole;
+  latest_.residual *= size / whole;
   iterations_ += latest_.iterations;
-  if (!latest_.converged()) return false;
+  if (!latest_.converged()) return StepEnding::solve_failed;
   space.combine(x, 1 * x, 1 * unknown_);
-  history_->add(time, x);
-  return true;
+  if (sequence != no_sequence) histories_[sequence].add(time, x);
+  return StepEnding::taken;
 }
 
 /// A change is wanted down to the rounding of the state that it starts from. Each part of the
@@ -130,7 +139,8 @@ LinearSolver::Extras StepSolver::tolerances_for(const Vector& start) {
 
 void StepSolver::exchange(StateArchive& archive) {
   solver_->exchange(archive);
-  history_->exchange(archive);
+  histories_[0].exchange(archive, "guess");
+  histories_[1].exchange(archive, "stage_guess");
   archive.number("iterations", iterations_);
 }
 

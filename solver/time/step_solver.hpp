@@ -8,6 +8,11 @@
 
 namespace diasolve {
 
+enum class StepEnding { taken, solve_failed, overflowed, rejected };
+
+/// False for NaN, and well before a vector's square overflows.
+inline bool within_range(double norm) { return norm < 1e150; }
+
 /// The matrix mass M + damping D + stiffness K.
 struct Weights {
   double mass = 0;
@@ -31,9 +36,10 @@ class StepSolver {
                    const std::optional<std::vector<double>>& extra_diagonal = {});
   const Weights& weights() const { return weights_; }
 
+  static constexpr int no_sequence = -1;
   /// x holds the unknown's value before the step, and the tolerance applies to its change. The
-  /// solve starts from what earlier solves suggest for `time`.
-  bool solve(double time, const Vector& b, Vector& x);
+  /// solve starts from what earlier solves of its sequence, 0 or 1, suggest for `time`.
+  StepEnding solve(double time, const Vector& b, Vector& x, int sequence = 0);
   /// Starts from x, and plays no part in later guesses.
   bool solve_apart(const Vector& b, Vector& x);
 
@@ -57,7 +63,7 @@ class StepSolver {
   std::optional<Parts> parts_;  // only where there are several
   std::optional<LinearSolver> solver_;
 
-  std::optional<GuessHistory> history_;
+  std::vector<GuessHistory> histories_;
   Vector right_side_;
   Vector unknown_;
   Outcome latest_;

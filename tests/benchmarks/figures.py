@@ -5,15 +5,12 @@ import os
 import statistics
 import time
 from pathlib import Path
-from typing import Any
-
-import h5py
-import numpy as np
 
 import plugin_benchmark
 import read_benchmark
+import stepping
 import time_to_solution
-from programs import DATA, Bench, Section, print_sections, working_seconds
+from programs import DATA, Bench, Section, print_sections
 from tables import Number, Table, mean_of, times
 
 STENCILS = {"Constant stencils": ["poisson3d:160", "poisson27:112"],
@@ -44,53 +41,6 @@ def iteration(bench: Bench) -> Table:
                      for problem in map(bench.sized, problems)]
             table[-1].append(mean_of([line["cg"] / line["diacg"] for line in lines]))
     return table
-
-
-def stored(bench: Bench, name: str) -> Any:
-    with h5py.File(bench.folder / "run.h5") as result:
-        return result[name][...]
-
-
-def error_of(state: Any, reference: Any) -> float:
-    return float(np.linalg.norm(state - reference) / np.linalg.norm(reference))
-
-
-def evolve(bench: Bench, problem: str, steps: int, *options: object) -> tuple[float, Any]:
-    summary = bench.diasolve("evolve", "-problem", problem, "-signal", "step",
-                             "-ts_max_steps", steps, *options)
-    return working_seconds(summary), stored(bench, "x")
-
-
-def evolve_stock(bench: Bench, problem: str, steps: int, *options: object) -> tuple[float, Any]:
-    line = bench.lines("stock_stepping", "-problem", problem, "-steps", steps, "-state", "x",
-                       *options)[0]
-    return line["seconds"], np.fromfile(bench.folder / "x")
-
-
-def stepping(bench: Bench) -> Table:
-    """`evolve` against stock PETSc programs. An error is the distance from exactly solved steps."""
-    heat, wave, steps = bench.sized("heat3d:96"), bench.sized("wave3d:160"), 20
-    _, exact = evolve(bench, heat, steps, "-ksp_rtol", 1e-12)
-    ours, state = evolve(bench, heat, steps)
-    # The two tolerances are relative to different things, so the stock program gets the loosest
-    # that leaves it within three times our error.
-    our_error = error_of(state, exact)
-    for digits in range(max(4, int(-np.log10(our_error)) - 2), 13):
-        stock, state = evolve_stock(bench, heat, steps, "-ksp_rtol", 10.0 ** -digits)
-        if error_of(state, exact) <= 3 * our_error:
-            break
-    table: Table = [
-        ["Work", "diasolve", "Its error", "Stock PETSc", "Its error", "Times as fast"],
-        [f"{steps} `cn` steps of `{heat}`", Number(ours, " s"), Number(our_error),
-         Number(stock, " s"), Number(error_of(state, exact)), times(stock / ours)]]
-
-    _, exact = evolve(bench, wave, steps, "-ts_type", "leapfrog")
-    ours = 1e3 * stored(bench, "log/seconds")[1:].mean()
-    stock, state = evolve_stock(bench, wave, steps)
-    assert error_of(state, exact) < 1e-10, "the two leapfrog runs differ"
-    stock *= 1e3 / steps
-    return [*table, [f"A `leapfrog` step of `{wave}`", Number(ours, " ms"), "",
-                     Number(stock, " ms"), "", times(stock / ours)]]
 
 
 def plugin(bench: Bench) -> Table:
@@ -165,8 +115,11 @@ def simulators(bench: Bench) -> Table:
 
 SECTIONS: dict[str, Section] = time_to_solution.SECTIONS | {
     section.__name__: section
-    for section in (multiply, iteration, stepping, plugin, reading, checkpoint, simulators)}
+    for section in (multiply, iteration, stepping.leapfrog, stepping.implicit, stepping.tower,
+                    plugin, reading, checkpoint, simulators)}
 
 if __name__ == "__main__":
     parser = time_to_solution.add_options(argparse.ArgumentParser(description=__doc__))
+    parser.add_argument("--heat", nargs="+", default=["heat3d:96", "heat2d:1024"],
+                        help="the problems of the section implicit")
     print_sections(parser, SECTIONS)

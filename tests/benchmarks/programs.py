@@ -100,7 +100,7 @@ def print_sections(parser: argparse.ArgumentParser, sections: dict[str, Section]
     parser.add_argument("sections", nargs="*", metavar="SECTION", help="by default, all")
     parser.add_argument("--runs", type=int, default=1, help="more than one gives ranges")
     parser.add_argument("--ranks", type=int, nargs="+", default=[1, 2],
-                        help="for the sections grids and iteration")
+                        help="for the sections that have a column of ranks")
     parser.add_argument("--scale", type=float, default=1, help="of the built-in problems' sides")
     parser.add_argument("--build", type=lambda text: Path(text).resolve(), default=ROOT / "build")
     options = parser.parse_args()

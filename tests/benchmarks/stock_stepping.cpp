@@ -1,5 +1,7 @@
 // stock_stepping -problem NAME:N -steps N -state FILE [-ksp_rtol R]
-// What a careful user of PETSc would write in place of `diasolve evolve -signal step`, on one rank.
+// stock_stepping -matrix FILE -source ROW -force F -ts_dt H -steps N -state FILE
+// What a careful user of PETSc would write in place of `diasolve evolve -signal step`. The second
+// form is for x'' + A x = F at one row.
 // The final state goes to FILE as plain doubles.
 
 #include <petscts.h>
@@ -8,7 +10,9 @@
 #include <fstream>
 #include <utility>
 
+#include "inputs/read.hpp"
 #include "inputs/time_problems.hpp"
+#include "support/collective.hpp"
 #include "tests/benchmarks/petsc_benchmark.hpp"
 
 namespace diasolve {
@@ -60,26 +64,47 @@ void crank_nicolson(Model& model, int steps, Vec x) {
 /// single point.
 void leapfrog(const Model& model, int steps, Vec& x, Vec previous, Vec product, PetscInt centre) {
   const double h2 = model.step * model.step;
+  PetscInt first = 0;
+  PetscInt last = 0;
+  check(VecGetOwnershipRange(x, &first, &last));
+  const bool mine = centre >= first && centre < last;
   double force = 0;
-  check(VecGetValues(model.source, 1, &centre, &force));
+  if (mine) check(VecGetValues(model.source, 1, &centre, &force));
   for (int step = 0; step < steps; ++step) {
     check(MatMult(model.stiffness, x, product));
     check(VecAXPBYPCZ(previous, 2, -h2, -1, x, product));
-    check(VecSetValue(previous, centre, (step == 0 ? h2 / 2 : h2) * force, ADD_VALUES));
+    if (mine) check(VecSetValue(previous, centre, (step == 0 ? h2 / 2 : h2) * force, ADD_VALUES));
     std::swap(previous, x);
   }
 }
 
+TimeProblem given_problem() {
+  if (const std::string name = text_option("-problem"); !name.empty())
+    return generate_time_problem(PETSC_COMM_WORLD, name, {});
+  TimeProblem problem{.order = 2,
+                      .stiffness = read_matrix(PETSC_COMM_WORLD, text_option("-matrix"), {}).matrix,
+                      .centre = std::stoll(text_option("-source")),
+                      .step = std::stod(text_option("-ts_dt"))};
+  RowBlock& input = problem.input_matrix = {.rows = problem.stiffness.rows, .columns = 1};
+  for (GlobalIndex row = input.rows.first; row < input.rows.last; ++row) {
+    std::vector<std::pair<GlobalIndex, double>> entries;
+    if (row == problem.centre) entries.emplace_back(0, std::stod(text_option("-force")));
+    input.append_row(entries);
+  }
+  return problem;
+}
+
 void run() {
-  const TimeProblem problem = generate_time_problem(PETSC_COMM_WORLD, text_option("-problem"), {});
+  const TimeProblem problem = given_problem();
   const int steps = std::stoi(text_option("-steps"));
   Model model{.stiffness = aij_of(problem.stiffness), .step = problem.step};
   model.source = vector_for(model.stiffness);
   const RowBlock& input = problem.input_matrix;
-  for (Index row = 0; row < input.rows.size(); ++row) {
-    if (input.row_starts[row] == input.row_starts[row + 1]) continue;
-    check(VecSetValue(model.source, row, input.values[input.row_starts[row]], INSERT_VALUES));
-  }
+  input.for_each_entry([&](GlobalIndex row, GlobalIndex, double value) {
+    check(VecSetValue(model.source, static_cast<PetscInt>(row), value, INSERT_VALUES));
+  });
+  check(VecAssemblyBegin(model.source));
+  check(VecAssemblyEnd(model.source));
   Vec x = vector_for(model.stiffness);
   Vec previous = vector_for(model.stiffness);
   Vec product = vector_for(model.stiffness);
@@ -89,8 +114,12 @@ void run() {
   });
   const double* state = nullptr;
   check(VecGetArrayRead(x, &state));
-  std::ofstream(text_option("-state"), std::ios::binary)
-      .write(reinterpret_cast<const char*>(state), input.rows.size() * std::streamsize{8});
+  const std::vector<double> whole =
+      gather_all<double>(PETSC_COMM_WORLD, {state, state + input.rows.size()});
+  if (rank_in(PETSC_COMM_WORLD) == 0) {
+    std::ofstream(text_option("-state"), std::ios::binary)
+        .write(reinterpret_cast<const char*>(whole.data()), std::ssize(whole) * 8);
+  }
   check(PetscPrintf(PETSC_COMM_WORLD, "{\"seconds\": %e}\n", seconds));
 }
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-import figures
+import stepping
 from harness import BIN, poisson
 from programs import Bench
 from regression.references import scipy_iterations
@@ -43,6 +43,9 @@ def test_the_peers_solve_the_system_in_the_file(bench):
 
 def test_the_stock_steppers_take_the_steps_that_evolve_does(bench):
     for problem, method in ("heat3d:12", "cn"), ("wave3d:12", "leapfrog"):
-        _, ours = figures.evolve(bench, problem, 5, "-ts_type", method)
-        _, stock = figures.evolve_stock(bench, problem, 5, "-ksp_rtol", 1e-10)
-        assert figures.error_of(stock, ours) < 1e-6
+        _, ours = stepping.evolve(bench, 5, "-problem", problem, "-signal", "step", "-ts_type",
+                                  method)
+        _, stock = stepping.evolve_stock(bench, 5, "-problem", problem, "-ksp_rtol", 1e-10, ranks=2)
+        assert stepping.error_of(stock, ours) < 1e-6
+        if method == "cn":
+            assert stepping.error_of(stock, stepping.crank_nicolson(problem, 5)) < 1e-8

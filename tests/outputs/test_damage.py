@@ -38,7 +38,7 @@ def test_the_folder_after_every_write_resumes_to_the_same_bits(tmp_path):
         done = succeed(state, *SHORT, "-resume")
         assert done.dataset("x").tobytes() == x.tobytes()
         assert_log_is_whole(done)
-        assert sorted(os.listdir(state)) == ["diasolve.h5", "diasolve.log.csv"]
+        assert sorted(os.listdir(state)) == ["diasolve.h5", "diasolve.log.csv", "diasolve.xdmf"]
         starts.add(done.summary["resumed_from"])
     assert starts == {0, 2, 4, 6} and len(states) > 50
 

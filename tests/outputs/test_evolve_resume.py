@@ -47,6 +47,9 @@ def with_mass(folder):
 @pytest.mark.parametrize(
     "problem, options, massive, ranks",
     [
+        (HEAT, "", True, 2),
+        (WAVE, "", False, 1),
+        (WAVE, "-ts_type sdirk -rayleigh 1,0.001", True, 1),
         (HEAT, "-ts_type beuler", False, 1),
         (HEAT, "-ts_type cn", True, 2),
         (HEAT, "-ts_type cn -dia_device mlu270 -reorder rcm", False, 1),
@@ -73,7 +76,8 @@ def test_an_extended_run_has_the_same_bits(tmp_path, problem, options, massive, 
     assert not [*tmp_path.glob("*checkpoint*"), *tmp_path.glob("*snapshots*")]
 
 
-@pytest.mark.parametrize("options", ["-ts_type bdf", "-ts_type cn -ts_rtol 1e-6 -ts_atol 1e-8"])
+@pytest.mark.parametrize(
+    "options", ["-ts_type bdf", "-ts_rtol 1e-4", "-ts_type cn -ts_rtol 1e-6 -ts_atol 1e-8"])
 def test_other_methods_resume_within_their_tolerance_and_say_so(tmp_path, options):
     arguments = [*HEAT, *options.split()]
     whole = succeed(tmp_path, *arguments, "-ts_max_time", 0.02, "-output", "whole.h5").dataset(
@@ -85,6 +89,14 @@ def test_other_methods_resume_within_their_tolerance_and_say_so(tmp_path, option
     assert done.dataset("x") == pytest.approx(whole, abs=5e-3 * np.abs(whole).max())
     assert np.diff(done.dataset("time")).min() > 0
     assert_log_is_whole(done, "step")
+
+
+def test_a_run_resumes_with_the_method_that_it_began_with(tmp_path):
+    succeed(tmp_path, *HEAT, "-ts_type", "cn", "-ts_max_steps", 9, "-output", "whole.h5")
+    succeed(tmp_path, *HEAT, "-ts_type", "cn", "-ts_max_steps", 4, "-ts_estimate_error", "false")
+    done = succeed(tmp_path, *HEAT, "-ts_max_steps", 9, "-resume")
+    assert done.summary["method"] == "cn" and 0 < done.summary["time_error"] < 0.01
+    assert_same(tmp_path / "diasolve.h5", tmp_path / "whole.h5")
 
 
 def test_a_run_that_ended_between_steps_rejoins_the_grid(tmp_path):

@@ -40,7 +40,7 @@ def test_a_table_of_a_product_and_of_a_time_series(tmp_path):
     assert np.array_equal(np.load(tmp_path / "y.npy"), poisson(5, 4) @ np.ones(20))
     done = succeed(tmp_path, *EVOLVE, "-probe", "5,6", "-output", "y.csv")
     time, y = (done.dataset(name, "y.csv.result.h5") for name in ("time", "y"))
-    assert (tmp_path / "y.csv").read_text().startswith("# time,y1,y2\n")
+    assert (tmp_path / "y.csv").read_text().startswith("# time,x[5],x[6]\n")
     assert np.array_equal(READERS["csv"](tmp_path / "y.csv"), np.column_stack([time, y]))
 
 
@@ -67,7 +67,7 @@ def test_a_result_without_a_name_is_never_overwritten(tmp_path):
     assert after.pop("diasolve-1.h5") == first["diasolve.h5"]
     assert after.pop("diasolve-1.log.csv") == first["diasolve.log.csv"]
     assert after.pop("diasolve-1.xdmf") == first["diasolve.xdmf"].replace(b"ve.h5", b"ve-1.h5")
-    assert sorted(after) == ["diasolve.h5", "diasolve.log.csv"]
+    assert sorted(after) == ["diasolve.h5", "diasolve.log.csv", "diasolve.xdmf"]
 
     # A checkpoint of another run of the same system is no licence to replace this result.
     run(tmp_path, *SOLVE, "-ksp_max_it", 2, "-output", "other.h5").assert_failed(3)

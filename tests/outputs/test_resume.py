@@ -149,7 +149,7 @@ def test_a_finished_run_is_left_alone_or_taken_further(tmp_path):
     first = succeed(tmp_path, *SOLVE, "-ksp_rtol", 1e-5, "-resume", "-checkpoint_every", 10)
     assert first.summary["resumed_from"] == 0
     before = contents(tmp_path)
-    assert sorted(before) == ["diasolve.h5", "diasolve.log.csv"]
+    assert sorted(before) == ["diasolve.h5", "diasolve.log.csv", "diasolve.xdmf"]
     again = succeed(tmp_path, *SOLVE, "-ksp_rtol", 1e-4, "-resume", ranks=2)
     assert contents(tmp_path) == before
     assert again.summary["converged"] and again.summary["iterations"] == first.summary["iterations"]
@@ -267,7 +267,7 @@ def test_files_of_format_version_1_still_resume(tmp_path, sample, name, resumed_
     assert done.summary["resumed_from"] == resumed_from
     assert relative_residual(poisson(7, 9), done.dataset("x")) <= 1e-8
     assert_log_is_whole(done)
-    assert sorted(os.listdir(tmp_path)) == ["diasolve.h5", "diasolve.log.csv"]
+    assert sorted(os.listdir(tmp_path)) == ["diasolve.h5", "diasolve.log.csv", "diasolve.xdmf"]
 
 
 @pytest.mark.parametrize("method", ["gmres", "fbcgs", "symmlq"])

@@ -1,3 +1,5 @@
 diasolve_python_test(evolve)
 diasolve_python_test(models)
 diasolve_python_test(hard_cases)
+diasolve_python_test(defaults)
+diasolve_python_test(recordings)

@@ -15,6 +15,8 @@ from models import K, M, SIZE, exact_state, small_system
 @pytest.mark.parametrize(
     "method, order, accuracy, lumped",
     [
+        ("sdirk", 1, 2, False),
+        ("sdirk", 2, 2, False),
         ("beuler", 1, 1, False),
         ("cn", 1, 2, False),
         ("theta", 1, 2, False),
@@ -170,6 +172,8 @@ def test_cn_meets_a_constraint_that_the_initial_state_breaks(tmp_path):
         save_matrix(tmp_path / "B.mtx", [[0], [1]]),
         "-probe",
         "0,1",
+        "-ts_type",
+        "cn",
         "-ts_dt",
         0.01,
         "-ts_max_time",
@@ -190,6 +194,8 @@ def test_newmark_takes_rows_without_mass(tmp_path):
         save_matrix(tmp_path / "K.mtx", [[1, -1], [-1, 2]]),
         "-mass",
         save_matrix(tmp_path / "M.mtx", [[1, 0], [0, 0]]),
+        "-ts_type",
+        "newmark",
         "-initial",
         save_vector(tmp_path / "x0.txt", [1, 0.5]),
         "-ts_dt",
@@ -288,7 +294,7 @@ def test_a_standing_wave_keeps_its_shape(tmp_path, device):
         np.cos(30 * angle) * shape, abs=1e-12 if device == "host" else 1e-5
     )
     assert done.summary["devices"][0]["multiplies"] == 30
-    assert ("float32" in done.err) == (device != "host")
+    assert ("rounding_error" in done.summary) == (device != "host")
 
 
 def test_an_extrapolated_guess_saves_iterations(tmp_path):
@@ -397,7 +403,6 @@ def test_a_system_that_explodes_says_so(tmp_path):
         (["-ts_type", "arkimex"], ["beuler"]),
         (["-ts_type", "newmark"], ["-order 1"]),
         (["-order", "2", "-ts_type", "cn"], ["newmark"]),
-        (["-order", "2", "-ts_rtol", "1e-3"], ["fixed steps"]),
         (["-ts_type", "rk", "-mass", "singular.mtx"], ["explicit"]),
         (["-ts_type", "rk", "-ts_rk_type", "4", "-ts_rtol", "1e-3"], ["cannot adapt"]),
         (["-ts_type", "theta", "-ts_theta_theta", "0.2"], ["0.5 to 1"]),

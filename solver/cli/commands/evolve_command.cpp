@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "outputs/snapshots.hpp"
+#include "outputs/spool.hpp"
 #include "solver/cli/commands/evolve_input.hpp"
 #include "solver/cli/job/job.hpp"
 #include "solver/cli/options/evolve_options.hpp"
@@ -36,17 +37,23 @@ class EvolveJob final : public Job {
     Job::begin(latest, meter);
     if (!resumed_.run) return;
     agree(session_.comm, [&] {
-      if (rank_in(session_.comm) != 0) return;
-      times_ = resumed_.run->file().whole("/time");
-      outputs_ = resumed_.run->file().whole("/y");
+      if (rank_in(session_.comm) == 0) samples_ = Spool(resumed_.run->file(), {"/time", "/y"});
     });
     snapshots_->load(*resumed_.run, resumed_.is_result);
   }
 
   void sample(double time, std::span<const double> outputs) override {
-    if (rank_in(session_.comm) != 0) return;
-    times_.push_back(time);
-    outputs_.insert(outputs_.end(), outputs.begin(), outputs.end());
+    if (rank_in(session_.comm) == 0) {
+      if (!samples_) samples_.emplace(paths_.result(), 1 + outputs.size());
+      samples_->append({&time, 1});
+      samples_->append(outputs);
+    }
+    unspilt_ += 1 + outputs.size();
+    if (unspilt_ < 1 << 15) return;
+    unspilt_ = 0;
+    agree(session_.comm, [&] {
+      if (samples_) samples_->spill();
+    });
   }
 
   void snapshot(double time, std::vector<double> state) override {
@@ -59,18 +66,14 @@ class EvolveJob final : public Job {
   }
 
   void add_trajectory(Document& document) const {
-    document.wholes.push_back({"/time", times_});
-    if (outputs_.empty()) {
-      document.streamed.push_back(
-          {"/y", std::ssize(times_), 0, [](const Document::Streamed::Sink&) {}});
-    } else {
-      document.wholes.push_back({"/y", outputs_, std::ssize(outputs_) / std::ssize(times_)});
-    }
+    if (!samples_) return;
+    document.streamed.push_back(samples_->column("/time", 0));
+    document.streamed.push_back(samples_->columns_from("/y", 1));
   }
 
   std::optional<Snapshots> snapshots_;
-  std::vector<double> times_;
-  std::vector<double> outputs_;
+  std::optional<Spool> samples_;  // the time, and then the outputs
+  std::size_t unspilt_ = 0;
 };
 
 ExitCode run(Session& session) {
@@ -83,16 +86,20 @@ ExitCode run(Session& session) {
   job.has_read(input.source);
   EvolveSettings settings = evolve_settings(session, input.model.order, input.usual_run);
   settings.stepper.solver = solver;
-
-  const RunResult result = evolve(std::move(input.model), settings, job);
-  Document document = job.recordings();
-  if (input.grid) {
-    const auto [nx, ny, nz] = input.grid->sides;
-    document.attributes = {{"/grid", "nx", nx},
-                           {"/grid", "ny", ny},
-                           {"/grid", "nz", nz},
-                           {"/grid", "spacing", input.grid->spacing}};
+  const Recording& recording = settings.recording;
+  if ((recording.velocity || recording.acceleration) && !input.outputs) {
+    throw InputError(
+        "-record velocity and acceleration need -probe or -output_matrix, to say whose");
   }
+
+  RunResult result = evolve(std::move(input.model), settings, job);
+  Document document = job.recordings();
+  if (input.outputs) {
+    document.attributes.push_back(
+        {"/y", "columns", input.outputs->column_names(recording.velocity, recording.acceleration)});
+  }
+  if (input.built_in_grid) result.grid = input.built_in_grid;
+  add_geometry(document, result, std::move(input.coordinates), input.spacing);
   return job.end(result, std::move(document));
 }
 
@@ -102,8 +109,7 @@ Command evolve_command() {
   std::vector<Option> own = evolve_system_options();
   std::ranges::copy(evolve_step_options(), std::back_inserter(own));
   return {.name = "evolve",
-          .usage =
-              "-stiffness FILE | -matrix FILE | -problem NAME:N  -ts_dt X -ts_max_time X [OPTIONS]",
+          .usage = "-stiffness FILE | -matrix FILE | -problem NAME:N  -ts_max_time X [OPTIONS]",
           .summary = "step a first- or second-order system through time",
           .options = options::with_solver_and_job(std::move(own)),
           .takes_device = true,

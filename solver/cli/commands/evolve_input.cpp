@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
+#include <map>
 
-#include "inputs/signal.hpp"
 #include "inputs/time_problems.hpp"
+#include "solver/cli/commands/evolve_loads.hpp"
 #include "solver/cli/commands/loading.hpp"
 
 namespace diasolve {
@@ -28,20 +28,14 @@ const Option order_option{.name = "-order",
                           .choices = {"1", "2"}};
 const Option mass_option = file_option("-mass", "M [the identity]");
 const Option damping_option = file_option("-damping", "D [none]");
-const Option input_option = file_option("-input_matrix", "B, with a column for each input");
-const Option signal_option{.name = "-signal",
-                           .fallback = "step",
-                           .help = "step, sine:HZ, ricker:HZ, or a file of time and inputs",
-                           .placeholder = "U"};
-const Option output_option = file_option("-output_matrix", "C in y = C x");
-const Option probe_option{
-    .name = "-probe", .help = "rows of x, from 0, to record as y", .placeholder = "I,J"};
+const Option rayleigh_option{
+    .name = "-rayleigh", .help = "adds A M + B K to the damping", .placeholder = "A,B"};
 const Option initial_option = file_option("-initial", "x at time 0 [zero]");
 const Option velocity_option = file_option("-initial_velocity", "x' at time 0 [zero]");
 
 /// What a run listens to and records, as they are typed.
 struct Wiring {
-  std::string signal = signal_option.fallback;
+  std::string signal = "step";
   std::string probes;
 };
 
@@ -55,12 +49,6 @@ void check_choices(const Settings& settings) {
   if (settings.has(matrix_option) && settings.text(order_option) == "2") {
     throw InputError("-matrix is for first-order systems; with -order 2, give -stiffness");
   }
-  if (settings.has(output_option) && settings.has(probe_option)) {
-    throw InputError("give only one of -output_matrix and -probe");
-  }
-  if (settings.has(signal_option) && !settings.has(input_option) && !settings.has(problem_option)) {
-    throw InputError("-signal needs -input_matrix, which says where it acts");
-  }
 }
 
 Wiring use_built_in(Session& session, EvolveInput& input) {
@@ -71,14 +59,15 @@ Wiring use_built_in(Session& session, EvolveInput& input) {
     throw InputError(fmt::format("{} is of order {}; remove -order", settings.text(problem_option),
                                  problem.order));
   }
-  input.grid = {problem.grid.sides, problem.spacing};
+  input.built_in_grid = problem.grid.sides;
+  input.spacing = problem.spacing;
   input.usual_run = {problem.step, problem.final_time};
   input.source = settings.text(problem_option);
   input.model.order = problem.order;
   input.model.stiffness = std::move(problem.stiffness);
   // Someone who sets the state going, and names no signal, wants to see it left alone.
   const bool released = settings.has(initial_option) || settings.has(velocity_option);
-  if (settings.has(signal_option) || !released)
+  if (names_a_signal(settings) || !released)
     input.model.input_matrix = std::move(problem.input_matrix);
   return {problem.signal, std::to_string(problem.centre)};
 }
@@ -94,47 +83,57 @@ Wiring read_stiffness(Session& session, EvolveInput& input) {
   return {};
 }
 
-/// Which of a matrix's sides count the unknowns, and so must match K.
-enum class Sides { rows, columns, both };
-
-/// Reads the matrix that `option` names, if it is given.
-void read_companion(Session& session, const EvolveInput& input, const Option& option, Sides sides,
-                    std::optional<RowBlock>& into) {
-  if (!session.settings.has(option)) return;
+/// The square matrix that `option` names, if it is given.
+std::optional<RowBlock> read_companion(Session& session, const EvolveInput& input,
+                                       const Option& option) {
+  if (!session.settings.has(option)) return {};
   const GlobalIndex unknowns = input.model.stiffness.columns;
   ReadOptions how = read_options(session);
   how.unknowns = unknowns;
-  // B and C may be square by chance, and are never half of anything.
-  if (sides != Sides::both) how.symmetric = false;
-  if (sides != Sides::columns) how.rows = input.model.stiffness.rows;
-  into = read_for(session, option, [&](const std::string& source) {
+  how.rows = input.model.stiffness.rows;
+  RowBlock matrix = read_for(session, option, [&](const std::string& source) {
     return read_matrix(session.comm, source, how).matrix;
   });
-  if (sides == Sides::rows || into->columns == unknowns) return;
+  if (matrix.columns == unknowns) return matrix;
   throw InputError(fmt::format("{}: {} is {} x {}, but needs {} columns to match the size of {}",
-                               option.name, session.settings.text(option), into->rows.total,
-                               into->columns, unknowns, input.source));
+                               option.name, session.settings.text(option), matrix.rows.total,
+                               matrix.columns, unknowns, input.source));
 }
 
-/// The rows of the identity that pick the probes, all on the first rank.
-RowBlock probe_matrix(MPI_Comm comm, const std::string& list, GlobalIndex unknowns) {
-  const Option row{.name = probe_option.name,
-                   .kind = Option::Kind::integer,
-                   .help = probe_option.help,
-                   .least = 0,
-                   .most = static_cast<double>(unknowns - 1)};
-  RowBlock matrix{.columns = unknowns};
-  std::istringstream words(list + ',');
-  for (std::string word; std::getline(words, word, ',');) {
-    Settings parsed;
-    parsed.set(row, word);
-    matrix.column_indices.push_back(parsed.integer(row));
-    matrix.values.push_back(1);
-    matrix.row_starts.push_back(static_cast<Index>(matrix.values.size()));
+std::array<double, 2> rayleigh_weights(const std::string& pair) {
+  const std::size_t comma = pair.find(',');
+  if (comma == std::string::npos) {
+    throw InputError("-rayleigh takes A,B for D = A M + B K, such as 0.1,0.002; not " + pair);
   }
-  const auto count = std::ssize(matrix.values);
-  matrix.rows = {0, count, count};
-  return rank_in(comm) == 0 ? matrix : RowBlock{.rows = {count, count, count}, .columns = unknowns};
+  const Option weight{
+      .name = rayleigh_option.name, .kind = Option::Kind::real, .help = "each of A,B", .least = 0};
+  const auto parsed = [&](const std::string& word) {
+    Settings settings;
+    settings.set(weight, word);
+    return settings.real(weight);
+  };
+  return {parsed(pair.substr(0, comma)), parsed(pair.substr(comma + 1))};
+}
+
+/// D + of_mass M + of_stiffness K.
+RowBlock with_rayleigh_damping(const Model& model, double of_mass, double of_stiffness) {
+  RowBlock sum{.rows = model.stiffness.rows, .columns = model.stiffness.columns};
+  for (Index row = 0; row < sum.rows.size(); ++row) {
+    std::map<GlobalIndex, double> entries;
+    const auto add = [&](double weight, const RowBlock& matrix) {
+      for (Index at = matrix.row_starts[row]; weight != 0 && at < matrix.row_starts[row + 1];
+           ++at) {
+        entries[matrix.column_indices[at]] += weight * matrix.values[at];
+      }
+    };
+    if (model.damping) add(1, *model.damping);
+    if (model.mass) add(of_mass, *model.mass);
+    if (!model.mass) entries[sum.rows.first + row] += of_mass;
+    add(of_stiffness, model.stiffness);
+    std::vector<std::pair<GlobalIndex, double>> listed(entries.begin(), entries.end());
+    sum.append_row(listed);
+  }
+  return sum;
 }
 
 std::vector<double> read_state(const Session& session, const Option& option, const Share& rows) {
@@ -148,9 +147,12 @@ std::vector<double> read_state(const Session& session, const Option& option, con
 }  // namespace
 
 std::vector<Option> evolve_system_options() {
-  return {stiffness_option, matrix_option,  problem_option, order_option,
-          mass_option,      damping_option, input_option,   signal_option,
-          output_option,    probe_option,   initial_option, velocity_option};
+  std::vector<Option> all{stiffness_option, matrix_option,  problem_option,
+                          order_option,     mass_option,    damping_option,
+                          rayleigh_option,  initial_option, velocity_option};
+  std::ranges::copy(evolve_load_options(), std::back_inserter(all));
+  all.insert(all.end(), {options::output_matrix, options::probe, options::coordinates});
+  return all;
 }
 
 EvolveInput read_evolve_input(Session& session) {
@@ -158,23 +160,24 @@ EvolveInput read_evolve_input(Session& session) {
   check_choices(settings);
   EvolveInput input{.model = {.comm = session.comm}};
   Model& model = input.model;
-  Wiring wiring =
+  const Wiring wiring =
       settings.has(problem_option) ? use_built_in(session, input) : read_stiffness(session, input);
-  for (const Option& option : {damping_option, velocity_option}) {
+  for (const Option& option : {damping_option, rayleigh_option, velocity_option}) {
     if (model.order == 1 && settings.has(option))
       throw InputError(option.name + " is for a system of -order 2");
   }
-  read_companion(session, input, mass_option, Sides::both, model.mass);
-  read_companion(session, input, damping_option, Sides::both, model.damping);
-  read_companion(session, input, input_option, Sides::rows, model.input_matrix);
-  read_companion(session, input, output_option, Sides::columns, model.output_matrix);
-  if (settings.has(signal_option)) wiring.signal = settings.text(signal_option);
-  if (settings.has(probe_option)) wiring.probes = settings.text(probe_option);
-  if (!model.output_matrix && !wiring.probes.empty())
-    model.output_matrix = probe_matrix(session.comm, wiring.probes, model.stiffness.columns);
-  if (model.input_matrix)
-    model.signal =
-        std::make_shared<Signal>(session.comm, wiring.signal, model.input_matrix->columns);
+  model.mass = read_companion(session, input, mass_option);
+  model.damping = read_companion(session, input, damping_option);
+  if (settings.has(rayleigh_option)) {
+    const auto [of_mass, of_stiffness] = rayleigh_weights(settings.text(rayleigh_option));
+    model.damping = with_rayleigh_damping(model, of_mass, of_stiffness);
+  }
+  input.coordinates = read_coordinates(session, model.stiffness.columns);
+  const std::optional<double> signal_end =
+      read_loads(session, model, input.coordinates, wiring.signal);
+  if (!input.usual_run.final_time && signal_end > 0) input.usual_run.final_time = signal_end;
+  input.outputs = read_outputs(session, model.stiffness.columns, wiring.probes);
+  if (input.outputs) model.output_matrix = input.outputs->matrix;
   model.initial.push_back(read_state(session, initial_option, model.stiffness.rows));
   if (model.order == 2)
     model.initial.push_back(read_state(session, velocity_option, model.stiffness.rows));

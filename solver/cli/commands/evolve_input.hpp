@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "solver/cli/commands/layout.hpp"
 #include "solver/cli/options/evolve_options.hpp"
 
 namespace diasolve {
@@ -9,15 +10,12 @@ namespace diasolve {
 /// The system that `evolve`'s options describe.
 struct EvolveInput {
   Model model;
-  std::string source;  // of K
-
-  // Of a built-in problem.
-  struct Box {
-    std::array<std::int64_t, 3> sides;
-    double spacing;
-  };
-  std::optional<Box> grid;
-  std::optional<UsualRun> usual_run;
+  std::string source;              // of K
+  std::optional<Outputs> outputs;  // whose matrix the model has too
+  Table coordinates;
+  double spacing = 1;  // of its grid
+  std::optional<GridSides> built_in_grid;
+  UsualRun usual_run;
 };
 
 /// The options that describe the system.

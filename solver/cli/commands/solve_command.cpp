@@ -1,7 +1,9 @@
+#include "solver/cli/commands/layout.hpp"
 #include "solver/cli/commands/loading.hpp"
 #include "solver/cli/job/job.hpp"
 #include "solver/cli/options/options.hpp"
 #include "solver/cli/options/solver_options.hpp"
+#include "solver/run/receivers.hpp"
 #include "solver/run/solve.hpp"
 
 namespace diasolve {
@@ -17,11 +19,14 @@ const Option null_space_option{.name = "-nullspace",
                                .fallback = "auto",
                                .help = "for a singular matrix whose rows sum to zero",
                                .choices = {"auto", "none", "constant"}};
-const Option coordinates_option{.name = "-coordinates",
-                                .help = "of a structure's nodes, for its rigid-body modes",
-                                .placeholder = "FILE"};
 
-LinearSystem read_system(Session& session, Job& job) {
+/// What only the result needs.
+struct Presentation {
+  Table coordinates;
+  std::optional<Outputs> outputs;
+};
+
+LinearSystem read_system(Session& session, Job& job, Presentation& presentation) {
   const Settings& settings = session.settings;
   NamedMatrix input = read_named_matrix(session, !settings.has(rhs_option));
   require_square(input.matrix, input.source, "`solve`");
@@ -30,15 +35,28 @@ LinearSystem read_system(Session& session, Job& job) {
   if (system.b.empty()) system.b = read_vectors_for(session, rhs_option, rows);
   if (input.guesses.size() == system.b.size()) system.guesses = std::move(input.guesses);
   if (settings.has(guess_option)) system.guesses = read_vectors_for(session, guess_option, rows);
-  if (settings.has(coordinates_option)) {
-    Table table = read_for(session, coordinates_option, [&](const std::string& source) {
-      return read_table(session.comm, source);
-    });
-    system.coordinates = std::move(table.values);
-    system.dimensions = static_cast<int>(table.columns);
+  presentation = {read_coordinates(session, rows.total), read_outputs(session, rows.total)};
+  // Only a structure, with an unknown for each direction, has rigid-body modes.
+  const Table& nodes = presentation.coordinates;
+  if (nodes.rows > 0 && rows.total / nodes.rows >= nodes.columns) {
+    system.coordinates = nodes.values;
+    system.dimensions = static_cast<int>(nodes.columns);
   }
   job.has_read(input.source);
   return system;
+}
+
+/// /y, with a row for each load case.
+void add_outputs(Document& document, MPI_Comm comm, const Outputs& outputs,
+                 const RunResult& result) {
+  const Receivers receivers(comm, outputs.matrix, result.rows);
+  std::vector<double> values;
+  for (const Vector& x : result.vectors) {
+    for (const Index row : receivers.rows()) values.push_back(x.on_host()[row]);
+  }
+  document.wholes.push_back(
+      {"/y", receivers.outputs(values, result.vectors.size()), outputs.matrix.rows.total});
+  document.attributes.push_back({"/y", "columns", outputs.column_names()});
 }
 
 ExitCode run(Session& session) {
@@ -49,9 +67,14 @@ ExitCode run(Session& session) {
                                : null_space == "none" ? NullSpace::none
                                                       : NullSpace::constant};
   Job job(session, "solve", RunLog::Kind::iterations,
-          std::array{options::matrix, rhs_option, coordinates_option});
-  const RunResult result = solve(read_system(session, job), settings, job);
-  return job.end(result, {.shared = {as_dataset("/x", result)}});
+          std::array{options::matrix, rhs_option, options::coordinates, options::probe,
+                     options::output_matrix});
+  Presentation presentation;
+  const RunResult result = solve(read_system(session, job, presentation), settings, job);
+  Document document{.shared = {as_dataset("/x", result)}};
+  if (presentation.outputs) add_outputs(document, session.comm, *presentation.outputs, result);
+  add_geometry(document, result, std::move(presentation.coordinates));
+  return job.end(result, std::move(document));
 }
 
 }  // namespace
@@ -60,9 +83,9 @@ Command solve_command() {
   return {.name = "solve",
           .usage = "-matrix FILE | -problem NAME:N [OPTIONS]",
           .summary = "solve A x = b",
-          .options =
-              options::with_solver_and_job({options::matrix, options::problem, rhs_option,
-                                            guess_option, null_space_option, coordinates_option}),
+          .options = options::with_solver_and_job(
+              {options::matrix, options::problem, rhs_option, guess_option, null_space_option,
+               options::coordinates, options::probe, options::output_matrix}),
           .takes_device = true,
           .stops_on_signal = true,
           .run = run};

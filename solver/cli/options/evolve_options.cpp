@@ -1,9 +1,13 @@
 #include "solver/cli/options/evolve_options.hpp"
 
+#include <algorithm>
 #include <limits>
+#include <sstream>
 
+#include "solver/cli/options/options.hpp"
 #include "solver/cli/options/solver_options.hpp"
 #include "solver/petsc/options.hpp"
+#include "support/names.hpp"
 
 namespace diasolve {
 namespace {
@@ -18,29 +22,32 @@ Option positive(std::string name, std::string help) {
 
 Option method_choice() {
   std::vector<std::string> methods = first_order_methods();
-  for (const std::string& method : second_order_methods()) methods.push_back(method);
+  for (const std::string& method : second_order_methods()) {
+    if (std::ranges::count(methods, method) == 0) methods.push_back(method);
+  }
   return {.name = "-ts_type",
           .kind = Kind::choice,
-          .help = "beuler, cn, theta, bdf or rk [cn]; newmark or leapfrog for -order 2 [newmark]",
+          .help = "sdirk; beuler, cn, theta, bdf or rk; newmark or leapfrog for -order 2 [chosen]",
           .choices = methods,
           .placeholder = "NAME"};
 }
 
 const Option method_option = method_choice();
-const Option step_option = positive("-ts_dt", "the step");
+const Option step_option = positive("-ts_dt", "the step [chosen]");
 const Option step_synonym = positive("-ts_time_step", "the same as -ts_dt");
 const Option final_time_option = positive("-ts_max_time", "the time to reach");
 const Option most_steps_option{.name = "-ts_max_steps",
                                .kind = Kind::integer,
                                .help = "the most steps to take, in all",
                                .least = 0};
-const Option relative_error{.name = "-ts_rtol",
-                            .kind = Kind::real,
-                            .help = "adapt the steps to this relative error",
-                            .least = 0};
+const Option relative_error{
+    .name = "-ts_rtol",
+    .kind = Kind::real,
+    .help = "choose the steps for this relative error [1e-4 without -ts_dt]",
+    .least = 0};
 const Option absolute_error{.name = "-ts_atol",
                             .kind = Kind::real,
-                            .help = "adapt the steps to this absolute error",
+                            .help = "choose the steps for this absolute error",
                             .least = 0};
 const Option radius_option{
     .name = "-ts_alpha_radius",
@@ -52,6 +59,38 @@ const Option snapshot_option{.name = "-snapshot_every",
                              .kind = Kind::integer,
                              .help = "keep x at the start and every N steps",
                              .least = 1};
+const Option record_option{.name = "-record",
+                           .help = "also keep the outputs' rates, or each unknown's largest |x|",
+                           .placeholder = "velocity,acceleration,peak"};
+const Option estimate_option{.name = "-ts_estimate_error",
+                             .kind = Kind::flag,
+                             .fallback = "true",
+                             .help = "give time_error for fixed steps; false saves its work"};
+const Option block_option{.name = "-ts_block_steps",
+                          .kind = Kind::integer,
+                          .help = "leapfrog steps to take while rows are in cache [chosen]",
+                          .least = 1,
+                          .most = 64};
+
+Recording recording(const Settings& settings, int order) {
+  Recording wanted;
+  if (settings.has(snapshot_option)) wanted.snapshot_every = settings.integer(snapshot_option);
+  if (!settings.has(record_option)) return wanted;
+  std::istringstream words(settings.text(record_option) + ',');
+  for (std::string word; std::getline(words, word, ',');) {
+    bool* const flag = word == "velocity"       ? &wanted.velocity
+                       : word == "acceleration" ? &wanted.acceleration
+                       : word == "peak"         ? &wanted.peak
+                                                : nullptr;
+    if (!flag)
+      throw InputError("-record: " + unknown_name(word, std::vector<std::string>{
+                                                            "velocity", "acceleration", "peak"}));
+    if (order == 1 && word != "peak")
+      throw InputError("-record " + word + " is for a system of -order 2");
+    *flag = true;
+  }
+  return wanted;
+}
 
 std::optional<double> given(const Settings& settings, const Option& option) {
   return settings.has(option) ? std::optional(settings.real(option)) : std::nullopt;
@@ -62,36 +101,34 @@ bool is_adaptive(const Settings& settings) {
   return settings.has(relative_error) || settings.has(absolute_error);
 }
 
-double final_time(const Settings& settings, const std::optional<UsualRun>& usual) {
+double final_time(const Settings& settings, const UsualRun& usual) {
   if (settings.has(final_time_option)) return settings.real(final_time_option);
   if (settings.has(most_steps_option) && !is_adaptive(settings))
     return std::numeric_limits<double>::infinity();
-  if (usual) return usual->final_time;
-  throw InputError(is_adaptive(settings) ? "adaptive steps need -ts_max_time"
+  if (usual.final_time) return *usual.final_time;
+  throw InputError(is_adaptive(settings) ? "steps that meet a tolerance need -ts_max_time"
                                          : "say how far to go, with -ts_max_time or -ts_max_steps");
 }
 
-double step_size(const Settings& settings, const std::optional<UsualRun>& usual) {
+double step_size(const Settings& settings, const UsualRun& usual) {
   if (settings.has(step_option) && settings.has(step_synonym) &&
       settings.real(step_option) != settings.real(step_synonym)) {
     throw InputError("-ts_dt and -ts_time_step are one option, and were given two values");
   }
   if (settings.has(step_option)) return settings.real(step_option);
   if (settings.has(step_synonym)) return settings.real(step_synonym);
-  if (is_adaptive(settings)) return final_time(settings, usual);
-  if (usual) return usual->step;
-  throw InputError("give the step with -ts_dt, or have it adapt with -ts_rtol");
+  return is_adaptive(settings) ? 0 : usual.step;
 }
 
 }  // namespace
 
 std::vector<Option> evolve_step_options() {
-  return {method_option,  step_option,    step_synonym,  final_time_option, most_steps_option,
-          relative_error, absolute_error, radius_option, snapshot_option};
+  return {method_option,     step_option,    step_synonym,    final_time_option,
+          most_steps_option, relative_error, absolute_error,  estimate_option,
+          radius_option,     block_option,   snapshot_option, record_option};
 }
 
-EvolveSettings evolve_settings(const Session& session, int order,
-                               const std::optional<UsualRun>& usual) {
+EvolveSettings evolve_settings(const Session& session, int order, const UsualRun& usual) {
   const Settings& settings = session.settings;
   for (const Option& option : {step_option, step_synonym, final_time_option, most_steps_option}) {
     check(PetscOptionsClearValue(nullptr, option.name.c_str()));
@@ -106,9 +143,7 @@ EvolveSettings evolve_settings(const Session& session, int order,
   if (relative == 0 && absolute.value_or(0) == 0)
     throw InputError("one of -ts_rtol and -ts_atol must be above 0");
   EvolveSettings evolve{options::run_settings(session),
-                        {.method = settings.has(method_option) ? settings.text(method_option)
-                                   : order == 1                ? "cn"
-                                                               : "newmark",
+                        {.method = settings.text(method_option),
                          .adaptive = is_adaptive(settings),
                          .final_time = final_time(settings, usual),
                          .relative_error = relative,
@@ -117,7 +152,15 @@ EvolveSettings evolve_settings(const Session& session, int order,
                          .customise = [](TS ts) { check(TSSetFromOptions(ts)); }},
                         step_size(settings, usual)};
   if (settings.has(most_steps_option)) evolve.most_steps = settings.integer(most_steps_option);
-  if (settings.has(snapshot_option)) evolve.snapshot_every = settings.integer(snapshot_option);
+  // Only newmark has one.
+  if (evolve.stepper.spectral_radius && evolve.stepper.method.empty() && order == 2)
+    evolve.stepper.method = "newmark";
+  if (settings.has(block_option))
+    evolve.stepper.block_steps = static_cast<int>(settings.integer(block_option));
+  if (settings.has(options::checkpoint_every))
+    evolve.pause_every = settings.integer(options::checkpoint_every);
+  evolve.recording = recording(settings, order);
+  evolve.estimates_error = settings.flag(estimate_option);
   return evolve;
 }
 

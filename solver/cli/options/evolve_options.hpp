@@ -8,14 +8,13 @@ namespace diasolve {
 /// The options that say how to step.
 std::vector<Option> evolve_step_options();
 
-/// What a built-in problem does unless it is told otherwise.
+/// What a run does unless it is told otherwise.
 struct UsualRun {
-  double step;
-  double final_time;
+  double step = 0;  // 0 to have it chosen
+  std::optional<double> final_time;
 };
 
 /// All but the linear solver's. Takes ours out of PETSc's options, where TS would apply them again.
-EvolveSettings evolve_settings(const Session& session, int order,
-                               const std::optional<UsualRun>& usual);
+EvolveSettings evolve_settings(const Session& session, int order, const UsualRun& usual);
 
 }  // namespace diasolve

@@ -35,6 +35,15 @@ def test_a_solve_resumes_to_the_same_bits(tmp_path, ranks, preconditioner):
         assert np.median(moved) == 6 * 8
 
 
+def test_leapfrog_moves_only_its_sources_and_probes(tmp_path):
+    arguments = ["evolve", "-problem", "wave2d:60", "-ts_type", "leapfrog", "-ts_max_steps", 40,
+                 "-source", "1830,1835", "-probe", "1828-1840"]
+    on_host = succeed(tmp_path, *arguments).dataset("y")
+    done = succeed(tmp_path, *arguments, *GPU)
+    assert done.dataset("y") == pytest.approx(on_host, rel=1e-9, abs=1e-20)
+    assert done.dataset("log/link_bytes")[2:].max() < 400
+
+
 def test_ranks_on_a_gpu_the_host_and_a_simulator_solve_together(tmp_path):
     matrix = poisson(20, 21) + scipy.sparse.diags([0.3], [1], shape=(420, 420))
     done = succeed(tmp_path, "solve", "-matrix", save_matrix(tmp_path / "a.mtx", matrix),

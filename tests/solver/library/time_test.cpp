@@ -11,6 +11,10 @@ namespace {
 
 struct Constant final : InputSignal {
   void evaluate(double, std::span<double> inputs) const override { std::ranges::fill(inputs, 1); }
+  void describe(double, double, std::span<Stretch> inputs) const override {
+    std::ranges::fill(inputs, Stretch{1, 1});
+  }
+  double hertz() const override { return 0; }
   void require_until(double) const override {}
   double longest_step(double) const override { return INFINITY; }
   double peak() const override { return 1; }
@@ -43,7 +47,7 @@ Values after(Model model, const std::string& method, std::int64_t steps, double 
       {.method = method, .final_time = INFINITY, .solver = {.preconditioner = preconditioner}},
       size,
       steps,
-      steps};
+      {.snapshot_every = steps}};
   EXPECT_TRUE(evolve(std::move(model), settings, observer).solve->converged);
   return gather_all<double>(MPI_COMM_WORLD, observer.last);
 }
@@ -74,6 +78,77 @@ TEST(Steps, OfLeapfrog) {
   // x = 1 - 1/8. Then a = (1 - 21/8)/2, and x = 2 (7/8) - 1 + a/4.
   EXPECT_EQ(after(scalar(2), "leapfrog", 1)[0], 7.0 / 8);
   EXPECT_EQ(after(scalar(2), "leapfrog", 2)[0], 35.0 / 64);
+}
+
+TEST(Steps, OfSdirk) {
+  // After its longer start, x - 1/3 is multiplied by (1 + (1 - 2g) z)/(1 - g z)², for z = -3/4.
+  const double g = 1 - std::sqrt(0.5);
+  const double first = after(scalar(1), "sdirk", 1)[0] - 1.0 / 3;
+  EXPECT_NEAR(first, 2.0 / 3 * std::exp(-0.75), 0.005);
+  EXPECT_NEAR((after(scalar(1), "sdirk", 2)[0] - 1.0 / 3) / first,
+              (1 - 0.75 * (1 - 2 * g)) / std::pow(1 + 0.75 * g, 2), 1e-14);
+}
+
+/// All that a run of leapfrog shows: each step's outputs, the snapshots, and the peaks.
+Values leapfrog_record(const Whole& stiffness, int factors, int block_steps, int threads = 1,
+                       const std::string& kernel = "auto") {
+  struct : RunObserver {
+    void sample(double, std::span<const double> outputs) override {
+      seen.insert(seen.end(), outputs.begin(), outputs.end());
+    }
+    void snapshot(double, Values state) override {
+      sample(0, gather_all<double>(MPI_COMM_WORLD, state));
+    }
+    Values seen;
+  } observer;
+  const GlobalIndex size = stiffness.size();
+  const auto diagonal = [&](int seed, double least) {
+    Whole matrix;
+    for (const double value : noise(size, seed)) {
+      matrix.rows.push_back({{matrix.size(), least + std::abs(value)}});
+    }
+    return matrix.mine();
+  };
+  Model model = released(stiffness, noise(size, 1), 2);
+  if (factors > 0) model.mass = diagonal(2, 1);
+  if (factors > 1) model.damping = diagonal(3, 0);
+  model.input_matrix = diagonal(4, 0);
+  model.output_matrix = diagonal(5, 1);
+  model.signal = std::make_shared<Constant>();
+  EvolveSettings settings{{device_named("host")},
+                          {.method = "leapfrog", .final_time = 7.1, .block_steps = block_steps},
+                          0.25};
+  settings.device.request.threads = threads;
+  settings.device.request.kernel = kernel;
+  settings.recording = {.peak = true, .snapshot_every = 11};
+  settings.estimates_error = false;
+  struct : StateArchive {
+    bool loading() const override { return false; }
+    void vector(const std::string& name, std::span<double> rows) override {
+      if (name == "peak") peaks.assign(rows.begin(), rows.end());
+    }
+    void scalar(const std::string&, double&) override {}
+    void text(const std::string&, std::string&) override {}
+    Values peaks;
+  } archive;
+  evolve(std::move(model), settings, observer).state(archive);
+  observer.snapshot(0, archive.peaks);
+  return observer.seen;
+}
+
+TEST(Blocks, ChangeNoBitAndAgreeWithPlainSteps) {
+  Values uneven = noise(420, 6);
+  for (double& scale : uneven) scale = 1 + scale / 4;
+  int factors = 0;
+  for (const Whole& stiffness :
+       {diffusion({{43, 29, 1}}), diffusion({{19, 5, 11}}), diffusion({{701, 1, 1}}),
+        diffusion({{20, 21, 1}}).scaled(uneven, uneven), diffusion({{2, 1, 1}})}) {
+    const Values single = leapfrog_record(stiffness, ++factors % 3, 1);
+    EXPECT_LT(error(single, leapfrog_record(stiffness, factors % 3, 1, 1, "csr_merge")), 1e-14);
+    EXPECT_TRUE(single == leapfrog_record(stiffness, factors % 3, 0)) << factors;
+    EXPECT_TRUE(single == leapfrog_record(stiffness, factors % 3, 7)) << factors;
+    EXPECT_TRUE(single == leapfrog_record(stiffness, factors % 3, 3, 3)) << factors;
+  }
 }
 
 TEST(StepClock, EndsOnTheFinalTimeWithOneShortStep) {

@@ -2,8 +2,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "solver/time/methods/ts_stepper.hpp"
 #include "solver/time/spectrum.hpp"
-#include "solver/time/ts_stepper.hpp"
 #include "support/errors.hpp"
 
 namespace diasolve {
@@ -74,8 +74,14 @@ class RungeKutta final : public TsStepper {
     if (solver_) solver_->set_weights({.mass = 1});
   }
 
-  std::optional<double> stable_step_instead(double size) override {
-    if (settings_.adaptive) return {};
+  int accuracy() const override {
+    PetscInt order = 0;
+    check(TSRKGetOrder(ts_, &order));
+    return static_cast<int>(order);
+  }
+
+  std::optional<double> step_within_spectrum(double size) override {
+    prepare(size);
     constexpr double right_angle = std::numbers::pi / 2;
     const Amplification method(ts_);
     const bool real = system_.stiffness->traits().symmetric;
@@ -101,12 +107,13 @@ class RungeKutta final : public TsStepper {
 
   /// M^-1 (B u - K x).
   void find_rate(double time, const Vector& x, Vector& rate) {
-    find_force(time, x, solver_ ? force_ : rate);
+    find_force(system_.forcing.at(time), x, solver_ ? force_ : rate);
     if (inverse_masses_) space_.scale_rows(rate, {&*inverse_masses_}, rate);
     if (!solver_) return;
     space_.combine(rate);
-    if (!within_range(space_.norm(force_))) failure_ = StepEnding::overflowed;
-    if (!failure_ && !solver_->solve(time, force_, rate)) failure_ = StepEnding::solve_failed;
+    if (failure_) return;
+    const StepEnding ending = solver_->solve(time, force_, rate);
+    if (ending != StepEnding::taken) failure_ = ending;
   }
 
   Vector force_;

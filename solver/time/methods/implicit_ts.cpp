@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "solver/time/ts_stepper.hpp"
+#include "solver/time/methods/ts_stepper.hpp"
 #include "support/errors.hpp"
 
 namespace diasolve {
@@ -86,7 +86,7 @@ class ImplicitTs final : public TsStepper {
   bool breaks_constraints(double time) {
     const auto massless = massless_rows(system_);
     if (!massless) return false;
-    find_force(time, x_, b_);
+    find_force(system_.forcing.at(time), x_, b_);
     return weighted_norm(space_.comm(), b_.on_host(), *massless) > 1e-12 * space_.norm(b_);
   }
 
@@ -103,7 +103,8 @@ class ImplicitTs final : public TsStepper {
       space_.combine(b_);
       system_.forcing.add_to(b_, 1, time);
       add_product(mass_, shift, stage_, b_);
-      if (!solver_->solve(time, b_, stage_)) return StepEnding::solve_failed;
+      const StepEnding ending = solver_->solve(time, b_, stage_);
+      if (ending != StepEnding::taken) return ending;
     }
     std::swap(x_, stage_);
     std::ranges::copy(x_.on_host(), WriteRows(trial_).begin());
@@ -141,10 +142,6 @@ class ImplicitTs final : public TsStepper {
     check(SNESComputeFunction(snes, zero_, residual_));
     space_.combine(b_, -1 * read_only(ReadRows(residual_)));
     check(SNESComputeJacobian(snes, zero_, jacobian_, jacobian_));
-    if (!within_range(space_.norm(b_))) {
-      failure_ = StepEnding::overflowed;
-      return;
-    }
     // bdf's shift wavers with the rounding of its times. That much is moved to the right-hand side.
     const double excess = solver_->weights().mass - stage_shift_;
     if (std::abs(excess) > 1e-9 * stage_shift_ || resumes_exactly()) {
@@ -153,10 +150,11 @@ class ImplicitTs final : public TsStepper {
       add_product(mass_, excess, read_only(ReadRows(x)), b_);
     }
     space_.combine(stage_, 1 * x_);
-    if (solver_->solve(stage_time_, b_, stage_)) {
+    const StepEnding ending = solver_->solve(stage_time_, b_, stage_);
+    if (ending == StepEnding::taken) {
       std::ranges::copy(stage_.on_host(), WriteRows(x).begin());
     } else {
-      failure_ = StepEnding::solve_failed;
+      failure_ = ending;
     }
   }
 

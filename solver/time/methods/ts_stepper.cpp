@@ -1,25 +1,12 @@
-#include "solver/time/ts_stepper.hpp"
+#include "solver/time/methods/ts_stepper.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "support/collective.hpp"
+#include "solver/time/step_control.hpp"
 
 namespace diasolve {
-namespace {
-
-double infinity_norm(const System& matrix) {
-  double largest = 0;
-  for (Index row = 0; row < matrix.rows().size(); ++row) {
-    double sum = 0;
-    matrix.view().for_each_in_row(row, [&](GlobalIndex, double value) { sum += std::abs(value); });
-    largest = std::max(largest, sum);
-  }
-  return reduce(matrix.comm(), MPI_MAX, largest);
-}
-
-}  // namespace
 
 TsStepper::TsStepper(const TimeSystem& system, const StepperSettings& settings,
                      SolveObserver& observer)
@@ -38,6 +25,7 @@ void TsStepper::configure() {
   check(TSAdaptSetType(adapt, settings_.adaptive ? TSADAPTBASIC : TSADAPTNONE));
   check(TSSetMaxStepRejections(ts_, 100));
   if (settings_.customise) settings_.customise(ts_);
+  if (!settings_.adaptive) check(TSAdaptSetType(adapt, TSADAPTNONE));
   check(TSSetErrorIfStepFails(ts_, PETSC_FALSE));
   check(TSSetMaxSteps(ts_, std::numeric_limits<PetscInt>::max()));
   // Fixed steps are laid out by our own clock; matching would halve the last two.
@@ -48,14 +36,7 @@ void TsStepper::configure() {
 
 /// PETSc's own default, an absolute 1e-4, would leave a small state with no control at all.
 void TsStepper::set_error_tolerances() {
-  if (state_size_ == 0) {
-    // While x is zero, take a small part of what the input would do to the stiffest row.
-    const double stiffness = infinity_norm(*system_.stiffness);
-    const double mass = system_.mass ? infinity_norm(*system_.mass) : 1;
-    const double push =
-        reduce(space_.comm(), MPI_MAX, system_.forcing.largest_weight() * settings_.input_peak);
-    state_size_ = 1e-3 * push / (stiffness + mass / settings_.final_time);
-  }
+  if (state_size_ == 0) state_size_ = least_state_size(system_, settings_.final_time);
   state_size_ = std::max(state_size_, space_.largest(x_));
   const double absolute = settings_.absolute_error.value_or(settings_.relative_error * state_size_);
   check(TSSetTolerances(ts_, absolute, nullptr, settings_.relative_error, nullptr));
