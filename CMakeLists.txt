@@ -5,6 +5,7 @@ project(diasolve VERSION 0.1.0 LANGUAGES C CXX
 option(DIASOLVE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(DIASOLVE_INSTALL "Make the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(DIASOLVE_WERROR "Treat compiler warnings as errors" OFF)
+option(DIASOLVE_UNITY "Compile the sources of a folder as one file" ON)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -97,11 +97,10 @@ std::int64_t shared_size(MPI_Comm comm, const std::string& path) {
   return least[0] == ~least[2] && least[1] == ~least[3] && size > 0 ? size : 0;
 }
 
-using Stretch = MatrixMarketFile::Stretch;
-
-Stretch own_stretch(MPI_Comm comm, const MatrixMarketFile& file, std::int64_t size) {
+MatrixMarketFile::Stretch own_stretch(MPI_Comm comm, const MatrixMarketFile& file,
+                                      std::int64_t size) {
   const int rank = rank_in(comm);
-  Stretch stretch = file.body();
+  MatrixMarketFile::Stretch stretch = file.body();
   const std::int64_t body_start = std::min(stretch.first, size);
   const auto start_of = [&](int part) {
     return body_start + even_start(size - body_start, part, size_of(comm));
@@ -117,7 +116,7 @@ Stretch own_stretch(MPI_Comm comm, const MatrixMarketFile& file, std::int64_t si
 }
 
 /// Collective. Fills in the lines and entries of the ranks before this one.
-void count_before(MPI_Comm comm, const MatrixMarketFile& file, Stretch& stretch) {
+void count_before(MPI_Comm comm, const MatrixMarketFile& file, MatrixMarketFile::Stretch& stretch) {
   std::array<std::int64_t, 2> own{};
   try {
     const auto tally = file.count(stretch);
@@ -151,7 +150,7 @@ Loaded read_parts(MPI_Comm comm, const std::string& path, std::int64_t size, con
       request, [&](Part part, Chunk chunk) { loaded[part].chunks.push_back(std::move(chunk)); });
   std::optional<MatrixMarketFile> file;
   agree(comm, [&] { file.emplace(file_blob(path), contents[main_part]); });
-  Stretch stretch = own_stretch(comm, *file, size);
+  MatrixMarketFile::Stretch stretch = own_stretch(comm, *file, size);
   if (numbers == LineNumbers::exact || file->is_array()) count_before(comm, *file, stretch);
   MatrixMarketFile::Tally tally;
   agree(comm, [&] { tally = file->read(stretch); });

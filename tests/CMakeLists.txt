@@ -40,6 +40,7 @@ function(diasolve_test name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES;RANKS" ${ARGN})
   add_executable(${name}_test ${ARG_SOURCES})
   target_link_libraries(${name}_test PRIVATE diasolve_settings ${ARG_USES})
+  diasolve_group_by_folder(${name}_test)
   # Optimising test bodies costs more time than it saves.
   target_compile_options(${name}_test PRIVATE -O0)
   if(ARG_RANKS)

@@ -32,7 +32,7 @@ struct Strip {
   std::span<const char> present;
 };
 
-struct Term {
+struct DiagonalTerm {
   Strip strip;
   double constant = 0;
   Index stream = -1;  // none for a constant
@@ -159,12 +159,12 @@ class Packer {
     ++packed_.streamed;
   }
 
-  void add_groups(std::span<const Term> terms) {
+  void add_groups(std::span<const DiagonalTerm> terms) {
     for (std::size_t first = 0; first < terms.size(); first += group_terms) {
       TermGroup group{};
       std::u16string masks(block_threads, 0);
       for (int k = 0; k < group_terms && first + k < terms.size(); ++k) {
-        const Term& term = terms[first + k];
+        const DiagonalTerm& term = terms[first + k];
         group.offsets[k] = term.strip.offset;
         group.constants[k] = term.constant;
         group.sources[k] = term.start;
@@ -192,8 +192,8 @@ class Packer {
   RowRange rows_;
   std::vector<double> values_;
   std::vector<char> present_;
-  std::vector<Term> constants_;
-  std::vector<Term> streamed_;
+  std::vector<DiagonalTerm> constants_;
+  std::vector<DiagonalTerm> streamed_;
 };
 
 }  // namespace

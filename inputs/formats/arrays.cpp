@@ -35,7 +35,8 @@ void Numbers::refill() {
 
 GlobalIndex Numbers::next_index() {
   const double value = next();
-  if (!(std::abs(value) < 0x1p53) || value != std::trunc(value)) {
+  if (!(std::abs(value) < 0x1p53) ||
+      value != static_cast<double>(static_cast<GlobalIndex>(value))) {
     refuse_damaged(name_, fmt::format("{} is no possible index or size", value));
   }
   return static_cast<GlobalIndex>(value);

@@ -9,10 +9,10 @@
 namespace diasolve {
 namespace {
 
-using Choice = std::vector<const Member*>;
+using Members = std::vector<const Member*>;
 
 template <class Test>
-Choice by_path(const std::vector<Member>& members, Test test) {
+Members by_path(const std::vector<Member>& members, Test test) {
   return select(members, [&](const Member& member) { return test(member.path); });
 }
 
@@ -40,12 +40,12 @@ bool is_prose(std::string_view path) {
   return name.starts_with("readme") || name.starts_with("licen") || name.ends_with(".md");
 }
 
-Choice unnamed_candidates(const std::vector<Member>& members, Wanted wanted) {
+Members unnamed_candidates(const std::vector<Member>& members, Wanted wanted) {
   const auto is_right_hand_side = [](const std::string& path) {
     return stem(path).ends_with("_b");
   };
-  Choice usual = wanted == Wanted::matrix ? by_path(members, is_named_after_folder)
-                                          : by_path(members, is_right_hand_side);
+  Members usual = wanted == Wanted::matrix ? by_path(members, is_named_after_folder)
+                                           : by_path(members, is_right_hand_side);
   if (!usual.empty()) return usual;
   if (members.size() == 1) return {members.data()};
   return by_path(members, [&](const std::string& path) {
@@ -67,7 +67,7 @@ BundleChoice choose_member(const std::string& file, const std::vector<Member>& m
   const std::string name = request.variable.substr(0, colon);
   BundleChoice choice{.variable =
                           colon == std::string::npos ? "" : request.variable.substr(colon + 1)};
-  Choice chosen = name.empty() ? unnamed_candidates(members, request.wanted) : with_path(name);
+  Members chosen = name.empty() ? unnamed_candidates(members, request.wanted) : with_path(name);
   if (chosen.empty() && !name.empty()) {
     chosen = by_path(members, [&](const std::string& path) {
       return last_name(path) == name || last_name(stem(path)) == name;
@@ -88,7 +88,7 @@ BundleChoice choose_member(const std::string& file, const std::vector<Member>& m
   }
   choice.member = chosen[0];
   const std::string beside = stem(choice.member->path) + "_b";
-  const Choice found =
+  const Members found =
       by_path(members, [&](const std::string& path) { return stem(path) == beside; });
   if (request.wanted == Wanted::matrix && request.right_hand_sides && found.size() == 1)
     choice.right_hand_side = found[0];

@@ -14,7 +14,7 @@ constexpr std::size_t header_bytes = 20;
 enum class Kind { dense, text, sparse };
 
 /// The five integers that start each variable.
-struct Header {
+struct MatrixHeader {
   NumberType type;
   Kind kind;
   GlobalIndex rows;
@@ -23,7 +23,7 @@ struct Header {
   GlobalIndex name_bytes;
 };
 
-std::optional<Header> parse_header(std::string_view head) {
+std::optional<MatrixHeader> parse_header(std::string_view head) {
   if (head.size() < header_bytes) return std::nullopt;
   // The first integer's decimal digits are: byte order, 0, precision, kind.
   const bool big = head.starts_with("\0\0\3"sv) || head.starts_with("\0\0\4"sv);
@@ -39,16 +39,16 @@ std::optional<Header> parse_header(std::string_view head) {
   }
   constexpr std::array<std::pair<char, int>, 6> types{
       {{'f', 8}, {'f', 4}, {'i', 4}, {'i', 2}, {'u', 2}, {'u', 1}}};
-  return Header{.type = {types[code / 10].first, types[code / 10].second, order},
-                .kind = static_cast<Kind>(code % 10),
-                .rows = integer(1),
-                .columns = integer(2),
-                .complex = integer(3) == 1,
-                .name_bytes = integer(4)};
+  return MatrixHeader{.type = {types[code / 10].first, types[code / 10].second, order},
+                      .kind = static_cast<Kind>(code % 10),
+                      .rows = integer(1),
+                      .columns = integer(2),
+                      .complex = integer(3) == 1,
+                      .name_bytes = integer(4)};
 }
 
 /// A table of rows, columns and values, from 1. Its last row gives the matrix's size.
-Variable sparse_variable(const Blob& blob, const std::string& name, const Header& header,
+Variable sparse_variable(const Blob& blob, const std::string& name, const MatrixHeader& header,
                          std::int64_t start) {
   if (header.rows < 1 || header.columns < 3) refuse_damaged(blob.name, "a sparse matrix is empty");
   const GlobalIndex entries = header.rows - 1;
@@ -66,7 +66,7 @@ Variable sparse_variable(const Blob& blob, const std::string& name, const Header
           }};
 }
 
-Variable variable_at(const Blob& blob, const std::string& name, const Header& header,
+Variable variable_at(const Blob& blob, const std::string& name, const MatrixHeader& header,
                      std::int64_t start) {
   if (header.kind == Kind::text) return non_numeric_variable(name);
   if (header.kind == Kind::sparse) return sparse_variable(blob, name, header, start);

@@ -36,7 +36,7 @@ std::optional<std::endian> version5_order(std::string_view head) {
 /// Checks that the elements of version 5, which nest, lie within one another.
 class ElementWalker {
  public:
-  ElementWalker(const Blob& blob, std::endian order) : blob_(blob), word_{'u', 4, order} {}
+  ElementWalker(const Blob& blob, std::endian order) : blob_(blob), order_(order) {}
 
   void walk_file() {
     const auto stream = blob_.open();
@@ -68,14 +68,16 @@ class ElementWalker {
     std::int64_t inner_bytes;  // in the tag itself, where up to four fit
   };
 
+  std::uint64_t word_at(const char* data) const { return NumberType{'u', 4, order_}.bits(data); }
+
   std::optional<Tag> read_tag(ByteStream& stream) const {
     std::array<char, tag_bytes> bytes{};
     const std::size_t count = stream.read(bytes);
     if (count == 0) return std::nullopt;
     if (count < bytes.size()) refuse_framing(blob_);
-    const std::uint64_t type = word_.bits(bytes.data());
+    const std::uint64_t type = word_at(bytes.data());
     if (type >> 16 != 0) return Tag{type & 0xffff, 0, static_cast<std::int64_t>(type >> 16)};
-    return Tag{type, static_cast<std::int64_t>(word_.bits(&bytes[4])), 0};
+    return Tag{type, static_cast<std::int64_t>(word_at(&bytes[4])), 0};
   }
 
   void pass(ByteStream& stream, std::int64_t bytes) const {
@@ -96,9 +98,9 @@ class ElementWalker {
       refuse_framing(blob_);
     GlobalIndex product = 1;
     for (std::int64_t place = 0; place + 4 <= bytes; place += 4) {
-      product = saturated_product(product, static_cast<GlobalIndex>(word_.bits(&words[place])));
+      product = saturated_product(product, static_cast<GlobalIndex>(word_at(&words[place])));
     }
-    return {word_.bits(words.data()), product};
+    return {word_at(words.data()), product};
   }
 
   /// The bytes of one number of an element's type.
@@ -144,7 +146,7 @@ class ElementWalker {
   }
 
   const Blob& blob_;
-  NumberType word_;
+  std::endian order_;
   std::int64_t unpacked_ = 0;
 };
 

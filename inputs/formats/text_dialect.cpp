@@ -12,8 +12,6 @@
 namespace diasolve {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 bool is_note(std::string_view cell) {
   return cell.empty() || (cell.find_first_of("0123456789") > 1 && !stands_for_number(cell));
 }
@@ -53,7 +51,8 @@ struct Trial : Dialect {
       if (filled.size() == first_filled.size() && filled != first_filled)
         return number_complaint("");
     }
-    for (std::size_t at = 0; separator == ',' && (at = row.find(",0", at)) != npos; ++at) {
+    for (std::size_t at = 0;
+         separator == ',' && (at = row.find(",0", at)) != std::string_view::npos; ++at) {
       padded = padded || (at + 2 < row.size() && is_digit(row[at + 2]));
     }
     sum += checksum(numbers, rows * columns);
@@ -71,7 +70,8 @@ std::vector<Trial> trials_for(std::string_view row, const Heading* header, const
   std::vector<Trial> trials;
   // No line holds the last of these, so under it each is one number.
   for (const char separator : std::string_view(";|\t, \n")) {
-    if (separator != ' ' && separator != '\n' && row.find(separator) == npos) continue;
+    if (separator != ' ' && separator != '\n' && row.find(separator) == std::string_view::npos)
+      continue;
     const Cells cells = split_cells(row, separator);
     for (const char mark : {'.', ','}) {
       if (hints.contains(mark == '.' ? "comma" : "point")) continue;
@@ -113,7 +113,7 @@ void narrow_down(std::vector<Trial>& trials, const std::vector<Heading>& heading
   prefer(
       [&](const Trial& one) { return hints.contains(one.separator == ',' ? "point" : "comma"); });
   // "a,b" names two columns and "b" one, but "Load, kN" may name either.
-  if (!headings.empty() && headings[0].text.find(", ") == npos) {
+  if (!headings.empty() && headings[0].text.find(", ") == std::string_view::npos) {
     const auto names = std::ssize(split_cells(headings[0].text, ','));
     const bool counts =
         names > 1 || (!headings[0].comment && split_cells(headings[0].text, ' ').size() == 1);
@@ -136,8 +136,8 @@ std::string Dialect::parse(std::string_view row, std::vector<double>& numbers) c
     if (column < margin && cell->empty()) continue;
     if (column < margin)
       return excerpt(*cell) + " is in a column that the first row leaves empty; fill in every cell";
-    const bool point_alone =
-        decimal_mark == ',' && cell->find(',') == npos && cell->find('.') != npos;
+    const bool point_alone = decimal_mark == ',' && cell->find(',') == std::string_view::npos &&
+                             cell->find('.') != std::string_view::npos;
     const auto value =
         point_alone && !points_group ? std::nullopt : parse_cell(*cell, decimal_mark);
     if (value && std::isfinite(*value)) {
@@ -168,7 +168,7 @@ Dialect find_dialect(const Blob& text, const Request& request, const Hints& hint
   Heading example{excerpt(row), rows.lines().number()};  // the first row with a comma, if any
   bool commas = false;
   do {
-    if (!commas && row.find(',') != npos) {
+    if (!commas && row.find(',') != std::string_view::npos) {
       commas = true;
       example = {excerpt(row), rows.lines().number()};
     }

@@ -9,7 +9,6 @@
 namespace diasolve {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view filler = ",;| \t\"";
 
 /// The first cell that is not empty, whichever the separator is.
@@ -35,7 +34,7 @@ std::string_view bare(std::string_view line) {
     if (!per_cent && is_comment(line.substr(place))) line = line.substr(0, place);
   }
   while (trimmed(line).starts_with('[')) line = trimmed(line).substr(1);
-  return line.find('[') == npos ? line.substr(0, line.find(']')) : line;
+  return line.find('[') == std::string_view::npos ? line.substr(0, line.find(']')) : line;
 }
 
 /// "2024 results" is a title, and ",0,1" is how pandas heads columns without names.
@@ -58,7 +57,7 @@ void remove_grouping(std::string& text, char decimal_mark) {
   std::size_t place = first + digits_from(first);
   const char mark = text[place];
   if (place == first || place > first + 3 || text[first] == '0' || mark == decimal_mark ||
-      std::string_view(",. '").find(mark) == npos) {
+      std::string_view(",. '").find(mark) == std::string_view::npos) {
     return;
   }
   std::string joined = text.substr(0, place);
@@ -77,12 +76,13 @@ Cells split_cells(std::string_view line, char separator) {
     while (is_blank(line.front()) && (separator == ' ' || line.front() != separator)) {
       line.remove_prefix(1);
     }
-    const std::size_t closing = line[0] == '"' || line[0] == '\'' ? line.find(line[0], 1) : npos;
+    const std::size_t closing =
+        line[0] == '"' || line[0] == '\'' ? line.find(line[0], 1) : std::string_view::npos;
     const auto stop = std::find_if(
-        line.begin() + (closing == npos ? 0 : closing), line.end(),
+        line.begin() + (closing == std::string_view::npos ? 0 : closing), line.end(),
         [&](char letter) { return separator == ' ' ? is_blank(letter) : letter == separator; });
     const std::string_view cell = trimmed({line.begin(), stop});
-    const bool quoted = closing != npos && cell.size() == closing + 1;
+    const bool quoted = closing != std::string_view::npos && cell.size() == closing + 1;
     cells.push_back(quoted ? trimmed(cell.substr(1, closing - 1)) : cell);
     line = {stop == line.end() ? stop : stop + 1, line.end()};
   }
@@ -105,12 +105,13 @@ std::optional<double> parse_cell(std::string_view cell, char decimal_mark) {
                                                                            {"\xa0", " "}}};
   std::string text(cell);
   for (const auto& [sign, ascii] : signs) {
-    for (std::size_t at = 0; (at = text.find(sign)) != npos;) text.replace(at, sign.size(), ascii);
+    for (std::size_t at = 0; (at = text.find(sign)) != std::string_view::npos;)
+      text.replace(at, sign.size(), ascii);
   }
   text = trimmed(text);
   remove_grouping(text, decimal_mark);
   if (decimal_mark == ',') {
-    if (text.find('.') != npos || text.ends_with(',')) return std::nullopt;
+    if (text.find('.') != std::string_view::npos || text.ends_with(',')) return std::nullopt;
     std::ranges::replace(text, ',', '.');
   }
   return parse_number(text);
@@ -130,7 +131,7 @@ bool TextRows::next(std::string_view& row) {
   for (std::string_view line; lines_.next(line); lines_.note_idle()) {
     const bool comment = is_comment(trimmed(line));
     row = comment ? trimmed(line).substr(1) : bare(line);
-    if (row.find_first_not_of(filler) == npos) continue;
+    if (row.find_first_not_of(filler) == std::string_view::npos) continue;
     started_ = started_ || (!comment && starts_table(row));
     if (started_ && !comment) return true;
     if (started_) continue;

@@ -56,7 +56,7 @@ Owned<Mat> copy_shell(Mat shell, ShellUse use) {
   return copy;
 }
 
-PetscErrorCode duplicate(Mat shell, MatDuplicateOption, Mat* copy) {
+PetscErrorCode duplicate_shell(Mat shell, MatDuplicateOption, Mat* copy) {
   return guard([&] { *copy = copy_shell(shell, context_of(shell)->use).release(); });
 }
 
@@ -74,7 +74,7 @@ Owned<Mat> create_shell(std::shared_ptr<DeviceMatrix> matrix, ShellUse use) {
   check(MatShellSetOperation(shell, MATOP_MULT_TRANSPOSE,
                              as_operation(multiply_by<&SystemOperator::multiply_transpose>)));
   check(MatShellSetOperation(shell, MATOP_GET_DIAGONAL, as_operation(get_diagonal)));
-  check(MatShellSetOperation(shell, MATOP_DUPLICATE, as_operation(duplicate)));
+  check(MatShellSetOperation(shell, MATOP_DUPLICATE, as_operation(duplicate_shell)));
   if (Mat followed = matrix->followed()) {
     check(MatSetBlockSizesFromMats(shell, followed, followed));
     copy_null_spaces(followed, shell);

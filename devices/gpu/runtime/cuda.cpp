@@ -30,7 +30,7 @@ const Driver& driver() {
   return functions;
 }
 
-void check(int code, const char* call) {
+void check_cuda(int code, const char* call) {
   if (code != 0) fail(call, code, code == cuda_out_of_memory);
 }
 
@@ -51,20 +51,20 @@ class CudaQueue final : public Queue {
   explicit CudaQueue(int device) {
     const auto attribute = [&](int name) {
       int value = 0;
-      check(driver().cuDeviceGetAttribute(&value, name, device), "cuDeviceGetAttribute");
+      check_cuda(driver().cuDeviceGetAttribute(&value, name, device), "cuDeviceGetAttribute");
       return value;
     };
     const std::string code =
         compile_for_cuda(10 * attribute(cuda_major_attribute) + attribute(cuda_minor_attribute));
-    check(driver().cuDevicePrimaryCtxRetain(&context_, device), "cuDevicePrimaryCtxRetain");
+    check_cuda(driver().cuDevicePrimaryCtxRetain(&context_, device), "cuDevicePrimaryCtxRetain");
     const Current current(context_);
-    check(driver().cuModuleLoadData(&module_, code.data()), "cuModuleLoadData");
+    check_cuda(driver().cuModuleLoadData(&module_, code.data()), "cuModuleLoadData");
   }
 
   Handle allocate(std::size_t bytes) override {
     const Current current(context_);
     Handle memory = nullptr;
-    check(driver().cuMemAlloc_v2(&memory, bytes), "cuMemAlloc");
+    check_cuda(driver().cuMemAlloc_v2(&memory, bytes), "cuMemAlloc");
     return memory;
   }
   void release(Handle memory) noexcept override {
@@ -75,27 +75,27 @@ class CudaQueue final : public Queue {
 
   void write(Handle memory, std::span<const std::byte> bytes) override {
     const Current current(context_);
-    check(driver().cuMemcpyHtoD_v2(memory, bytes.data(), bytes.size()), "cuMemcpyHtoD");
+    check_cuda(driver().cuMemcpyHtoD_v2(memory, bytes.data(), bytes.size()), "cuMemcpyHtoD");
   }
   void read(Handle memory, std::span<std::byte> bytes) override {
     const Current current(context_);
-    check(driver().cuMemcpyDtoH_v2(bytes.data(), memory, bytes.size()), "cuMemcpyDtoH");
+    check_cuda(driver().cuMemcpyDtoH_v2(bytes.data(), memory, bytes.size()), "cuMemcpyDtoH");
   }
 
   void launch(const char* name, std::size_t blocks, std::span<const Argument> given) override {
     const Current current(context_);
     void*& kernel = kernels_[name];
-    if (!kernel) check(driver().cuModuleGetFunction(&kernel, module_, name), name);
+    if (!kernel) check_cuda(driver().cuModuleGetFunction(&kernel, module_, name), name);
     values_.clear();
     for (const Argument& argument : given) values_.push_back(const_cast<void*>(argument.value));
-    check(driver().cuLaunchKernel(kernel, static_cast<unsigned>(blocks), 1, 1, block_threads, 1, 1,
-                                  0, nullptr, values_.data(), nullptr),
-          name);
+    check_cuda(driver().cuLaunchKernel(kernel, static_cast<unsigned>(blocks), 1, 1, block_threads,
+                                       1, 1, 0, nullptr, values_.data(), nullptr),
+               name);
   }
   void flush() override {}
   void wait() override {
     const Current current(context_);
-    check(driver().cuStreamSynchronize(nullptr), "cuStreamSynchronize");
+    check_cuda(driver().cuStreamSynchronize(nullptr), "cuStreamSynchronize");
   }
 
  private:

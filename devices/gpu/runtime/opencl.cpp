@@ -42,7 +42,7 @@ const OpenCl& cl() {
   return functions;
 }
 
-void check(cl_int code, const char* call) {
+void check_opencl(cl_int code, const char* call) {
   if (code != CL_SUCCESS) fail(call, code, code == CL_MEM_OBJECT_ALLOCATION_FAILURE);
 }
 
@@ -69,12 +69,12 @@ class OpenClQueue final : public Queue {
   explicit OpenClQueue(cl_device_id device) {
     cl_int code = CL_SUCCESS;
     context_ = cl().CreateContext(nullptr, 1, &device, nullptr, nullptr, &code);
-    check(code, "clCreateContext");
+    check_opencl(code, "clCreateContext");
     queue_ = cl().CreateCommandQueue(context_, device, 0, &code);
-    check(code, "clCreateCommandQueue");
+    check_opencl(code, "clCreateCommandQueue");
     const char* source = kernel_source();
     program_ = cl().CreateProgramWithSource(context_, 1, &source, nullptr, &code);
-    check(code, "clCreateProgramWithSource");
+    check_opencl(code, "clCreateProgramWithSource");
     code = cl().BuildProgram(program_, 1, &device, "-cl-std=CL1.2 -w", nullptr, nullptr);
     if (code != CL_SUCCESS) {
       fail("clBuildProgram", code, false,
@@ -85,8 +85,8 @@ class OpenClQueue final : public Queue {
   Handle allocate(std::size_t bytes) override {
     cl_int code = CL_SUCCESS;
     cl_mem memory = cl().CreateBuffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, &code);
-    check(code == CL_INVALID_BUFFER_SIZE ? CL_MEM_OBJECT_ALLOCATION_FAILURE : code,
-          "clCreateBuffer");
+    check_opencl(code == CL_INVALID_BUFFER_SIZE ? CL_MEM_OBJECT_ALLOCATION_FAILURE : code,
+                 "clCreateBuffer");
     return memory;
   }
   void release(Handle memory) noexcept override {
@@ -96,32 +96,32 @@ class OpenClQueue final : public Queue {
   }
 
   void write(Handle memory, std::span<const std::byte> bytes) override {
-    check(cl().EnqueueWriteBuffer(queue_, static_cast<cl_mem>(memory), CL_TRUE, 0, bytes.size(),
-                                  bytes.data(), 0, nullptr, nullptr),
-          "clEnqueueWriteBuffer");
+    check_opencl(cl().EnqueueWriteBuffer(queue_, static_cast<cl_mem>(memory), CL_TRUE, 0,
+                                         bytes.size(), bytes.data(), 0, nullptr, nullptr),
+                 "clEnqueueWriteBuffer");
   }
   void read(Handle memory, std::span<std::byte> bytes) override {
-    check(cl().EnqueueReadBuffer(queue_, static_cast<cl_mem>(memory), CL_TRUE, 0, bytes.size(),
-                                 bytes.data(), 0, nullptr, nullptr),
-          "clEnqueueReadBuffer");
+    check_opencl(cl().EnqueueReadBuffer(queue_, static_cast<cl_mem>(memory), CL_TRUE, 0,
+                                        bytes.size(), bytes.data(), 0, nullptr, nullptr),
+                 "clEnqueueReadBuffer");
   }
 
   void launch(const char* name, std::size_t blocks, std::span<const Argument> given) override {
     cl_kernel& kernel = kernels_[name];
     cl_int code = CL_SUCCESS;
     if (!kernel) kernel = cl().CreateKernel(program_, name, &code);
-    check(code, name);
+    check_opencl(code, name);
     for (cl_uint k = 0; k < given.size(); ++k) {
-      check(cl().SetKernelArg(kernel, k, given[k].bytes, given[k].value), name);
+      check_opencl(cl().SetKernelArg(kernel, k, given[k].bytes, given[k].value), name);
     }
     const std::size_t threads = block_threads;
     const std::size_t all = blocks * threads;
-    check(
+    check_opencl(
         cl().EnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &all, &threads, 0, nullptr, nullptr),
         name);
   }
-  void flush() override { check(cl().Flush(queue_), "clFlush"); }
-  void wait() override { check(cl().Finish(queue_), "clFinish"); }
+  void flush() override { check_opencl(cl().Flush(queue_), "clFlush"); }
+  void wait() override { check_opencl(cl().Finish(queue_), "clFinish"); }
 
  private:
   cl_context context_;

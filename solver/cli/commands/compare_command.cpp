@@ -172,7 +172,7 @@ void compare_alone(Session& session) {
   session.console.print(json ? comparison_json(comparison) : comparison_table(comparison));
 }
 
-ExitCode run(Session& session) {
+ExitCode run_compare(Session& session) {
   session.line.refuse_unused("`compare`");
   if (size_of(session.comm) > 1) {
     session.console.notice(
@@ -193,7 +193,7 @@ Command compare_command() {
           .options = {options::matrix, options::problem, options::symmetric, output_option,
                       options::json},
           .takes_device = true,
-          .run = run};
+          .run = run_compare};
 }
 
 }  // namespace diasolve

@@ -68,7 +68,7 @@ std::string as_text(const Device& device, const Settings& settings) {
   return text;
 }
 
-ExitCode run(Session& session) {
+ExitCode run_devices(Session& session) {
   session.line.refuse_unused("`devices`");
   Json devices = Json::array();
   std::string text;
@@ -90,7 +90,7 @@ Command devices_command() {
           .summary = "list the devices, their kernels, options and constants",
           .options = {options::json},
           .takes_device = true,
-          .run = run};
+          .run = run_devices};
 }
 
 }  // namespace diasolve

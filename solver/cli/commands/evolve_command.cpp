@@ -76,7 +76,7 @@ class EvolveJob final : public Job {
   std::size_t unspilt_ = 0;
 };
 
-ExitCode run(Session& session) {
+ExitCode run_evolve(Session& session) {
   const SolverSettings solver = options::solver_settings(session.settings);
   // One run's result may well be the next one's initial state.
   std::vector<Option> inputs = evolve_system_options();
@@ -114,7 +114,7 @@ Command evolve_command() {
           .options = options::with_solver_and_job(std::move(own)),
           .takes_device = true,
           .stops_on_signal = true,
-          .run = run};
+          .run = run_evolve};
 }
 
 }  // namespace diasolve

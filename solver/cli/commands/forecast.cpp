@@ -13,7 +13,7 @@
 namespace diasolve {
 namespace {
 
-constexpr int turns = 8;
+constexpr int forecast_turns = 8;
 
 /// The share of the places on the matrix's diagonals that hold an entry.
 double fill_of_diagonals(const CsrView& matrix, const Structure& structure) {
@@ -53,7 +53,7 @@ Suggestion try_reordering(Trial& trial, const Structure& structure, Kernel& kern
   Trial other(reordered(trial.system().as_block()));
   const auto other_kernel = host.device->prepare(other.csr(), host.request);
   std::array entrants{trial.by(kernel), other.by(*other_kernel)};
-  race(entrants, turns);
+  race(entrants, forecast_turns);
 
   const Index old_width = bandwidth_of(structure);
   const Index new_width = bandwidth_of(analyse(other.csr()));
@@ -76,7 +76,7 @@ SpeedForecast forecast_speed(Session& session, Trial& trial, const Structure& st
   DeviceChoice host = on_host(choice);
   const auto kernel = host.device->prepare(trial.csr(), host.request);
   std::array entrants{trial.by_aij(), trial.by(*kernel)};
-  race(entrants, turns);
+  race(entrants, forecast_turns);
   SpeedForecast forecast{
       .kernel = kernel->plan().kernel,
       .gain = entrants[0].seconds / entrants[1].seconds,

@@ -150,7 +150,7 @@ std::string as_text(const Inspection& found) {
   return text + '\n' + advice_text(found);
 }
 
-ExitCode run(Session& session) {
+ExitCode run_inspect(Session& session) {
   session.line.refuse_unused("`inspect`");
   on_first_rank(session, [](Session& alone) {
     const Inspection found = inspect(alone);
@@ -168,7 +168,7 @@ Command inspect_command() {
           .options = {options::matrix, options::problem, options::symmetric, options::reorder_limit,
                       options::json},
           .takes_device = true,
-          .run = run};
+          .run = run_inspect};
 }
 
 }  // namespace diasolve

@@ -11,7 +11,7 @@ const Option vector_option{.name = "-vector",
                            .help = "x, or several as columns",
                            .placeholder = "FILE|ones"};
 
-ExitCode run(Session& session) {
+ExitCode run_multiply(Session& session) {
   Job job(session, "multiply", RunLog::Kind::iterations,
           std::array{options::matrix, vector_option});
   NamedMatrix input = read_named_matrix(session);
@@ -35,7 +35,7 @@ Command multiply_command() {
                       options::output, options::json, options::io_mode, options::partition,
                       options::timeline},
           .takes_device = true,
-          .run = run};
+          .run = run_multiply};
 }
 
 }  // namespace diasolve

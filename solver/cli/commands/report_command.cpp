@@ -17,10 +17,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const Option output_option{.name = "-output",
-                           .fallback = "report.html",
-                           .help = "the page; a name that ends in .png gets its main charts alone",
-                           .placeholder = "FILE"};
+const Option page_option{.name = "-output",
+                         .fallback = "report.html",
+                         .help = "the page; a name that ends in .png gets its main charts alone",
+                         .placeholder = "FILE"};
 
 // Exits with this where a module is missing or too old. A version manager's shim with no Python
 // behind it exits with 126 or 127.
@@ -46,17 +46,17 @@ std::vector<std::string> read_files(std::span<char*> words) {
   std::vector<std::string> files;
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string word = words[i];
-    if (word == output_option.name) {
-      settings.set(output_option, ++i < words.size() ? words[i] : "");
+    if (word == page_option.name) {
+      settings.set(page_option, ++i < words.size() ? words[i] : "");
     } else if (word.starts_with('-')) {
       throw InputError(fmt::format("option {} is not known to `report`; did you mean {}?", word,
-                                   output_option.name));
+                                   page_option.name));
     } else {
       files.push_back(word);
     }
   }
   if (files.empty()) throw InputError("name a result, as in `diasolve report diasolve.h5`");
-  files.insert(files.begin(), settings.text(output_option));
+  files.insert(files.begin(), settings.text(page_option));
   return files;
 }
 
@@ -102,7 +102,7 @@ std::optional<int> run_program(std::vector<std::string> words) {
               fmt::format("{} was ended by signal {}", words.front(), WTERMSIG(status)));
 }
 
-ExitCode run(std::span<char*> words) {
+ExitCode run_report(std::span<char*> words) {
   const std::vector<std::string> files = read_files(words);
   std::vector<std::string> command{"", "-B", "-c", fmt::format(launcher, unsuitable),
                                    package_folder()};
@@ -126,8 +126,8 @@ Command report_command() {
   return {.name = "report",
           .usage = "RUN.h5 [MORE.h5 ...] [-output report.html]",
           .summary = "draw a result as one HTML page, or several results together",
-          .options = {output_option},
-          .run_alone = run};
+          .options = {page_option},
+          .run_alone = run_report};
 }
 
 }  // namespace diasolve

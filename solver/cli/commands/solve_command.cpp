@@ -59,7 +59,7 @@ void add_outputs(Document& document, MPI_Comm comm, const Outputs& outputs,
   document.attributes.push_back({"/y", "columns", outputs.column_names()});
 }
 
-ExitCode run(Session& session) {
+ExitCode run_solve(Session& session) {
   const std::string null_space = session.settings.text(null_space_option);
   const SolveSettings settings{options::run_settings(session),
                                options::solver_settings(session.settings),
@@ -88,7 +88,7 @@ Command solve_command() {
                options::coordinates, options::probe, options::output_matrix}),
           .takes_device = true,
           .stops_on_signal = true,
-          .run = run};
+          .run = run_solve};
 }
 
 }  // namespace diasolve

@@ -45,10 +45,12 @@ std::vector<Shuffle::Wish> wishes_for(std::span<const double> sources) {
   return wishes;
 }
 
+}  // namespace
+
 /// From the rows to the finest level's points, and back.
-struct Reordering {
+struct PointShuffles {
   /// Collective. Learns the way by sending the rows' and the points' numbers along it.
-  Reordering(const gpu::Link& link, Placement& placement, const Share& rows) {
+  PointShuffles(const gpu::Link& link, Placement& placement, const Share& rows) {
     const multigrid::Slab& slab = placement.slab();
     const Share points = share_of_points(slab);
     std::vector<double> by_row(rows.size());
@@ -71,8 +73,6 @@ struct Reordering {
   Shuffle to_rows;
 };
 
-}  // namespace
-
 class GpuMultigrid::Cycle {
  public:
   Cycle(gpu::Link link, MPI_Comm comm, const RowsView& view, const Lattice& lattice,
@@ -89,7 +89,7 @@ class GpuMultigrid::Cycle {
     const std::optional<multigrid::Field> factors = undo_row_scaling(intake.matrix);
     if (factors) take_row_factors(*factors, placement.slab());
     if (!rows_are_points(placement, view.rows.size())) {
-      reordering_.emplace(link_, placement, view.rows);
+      shuffles_.emplace(link_, placement, view.rows);
     }
     finest_.emplace(link_, std::move(intake.matrix));
   }
@@ -99,15 +99,15 @@ class GpuMultigrid::Cycle {
     const gpu::Entries given{operands.read(r)};
     const gpu::Entries result{operands.overwrite(z)};
     gpu::Entries b = given;
-    if (reordering_) reordering_->to_points.run(b = finest_->b(), given);
+    if (shuffles_) shuffles_->to_points.run(b = finest_->b(), given);
     if (row_factors_.size() > 0 && orientation == Orientation::plain) {
       scale_rows(finest_->b(), b);
       b = finest_->b();
     }
-    const gpu::Entries x = reordering_ ? finest_->x() : result;
+    const gpu::Entries x = shuffles_ ? finest_->x() : result;
     finest_->solve(orientation, b, x, scale_);
     if (orientation == Orientation::transposed) scale_rows(x, x);
-    if (reordering_) reordering_->to_rows.run(result, x);
+    if (shuffles_) shuffles_->to_rows.run(result, x);
     gpu::move(link_, isolated_rows_.count(), {result.vector, isolated_rows_.handle()},
               {given.vector, isolated_rows_.handle()}, {isolated_inverses_.handle()});
     operands.hand_back();
@@ -153,7 +153,7 @@ class GpuMultigrid::Cycle {
   gpu::Buffer<Index> isolated_rows_;
   gpu::Buffer<double> isolated_inverses_;
   gpu::Buffer<double> row_factors_;  // the finest level is these times the matrix, if there are any
-  std::optional<Reordering> reordering_;
+  std::optional<PointShuffles> shuffles_;
   std::optional<multigrid::CardLevel> finest_;
 };
 
