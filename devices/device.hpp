@@ -115,6 +115,9 @@ class Device {
   virtual const DeviceInfo& info() const = 0;
   virtual std::vector<Constant> constants(const Settings& settings) const = 0;
 
+  /// Of a simulated device.
+  virtual Ratings ratings(const Settings&) const { return {}; }
+
   /// What was found, for a device that a machine may lack.
   virtual std::optional<std::vector<Finding>> look_for_hardware(const Settings&) const {
     return {};

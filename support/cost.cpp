@@ -10,6 +10,8 @@ SimulatedCost& SimulatedCost::operator+=(const SimulatedCost& more) {
   joules += more.joules;
   link_bytes += more.link_bytes;
   link_seconds += more.link_seconds;
+  operations += more.operations;
+  memory_bytes += more.memory_bytes;
   for (const Figure& figure : more.figures) {
     const auto found = std::ranges::find(figures, figure.name, &Figure::name);
     if (found == figures.end()) {

@@ -22,10 +22,28 @@ struct SimulatedCost {
   // The host link is kept apart from the device's own time.
   std::int64_t link_bytes = 0;
   double link_seconds = 0;
+  // What the roofline is drawn from. Padding counts, since the hardware cannot tell it apart.
+  double operations = 0;
+  double memory_bytes = 0;      // to and from the memory that feeds the whole chip
   std::vector<Figure> figures;  // "ddr_bytes", "compute_busy_cycles", ...
 
   bool operator==(const SimulatedCost&) const = default;
   SimulatedCost& operator+=(const SimulatedCost& more);
+};
+
+/// The most that a machine can do in a second.
+struct Roofline {
+  double operations = 0;
+  double bytes = 0;
+};
+
+/// What an account of a whole solve needs to know of a simulated device, beyond its kernels' costs.
+struct Ratings {
+  Roofline roofline;
+  double idle_watts = 0;  // drawn between kernels too
+  double link_bytes_per_second = 0;
+  double link_joules_per_byte = 0;
+  bool streams = false;  // it computes while its data crosses the link
 };
 
 }  // namespace diasolve

@@ -113,6 +113,17 @@ class Asap3Device final : public Device {
     return description().constants(settings);
   }
 
+  Ratings ratings(const Settings& settings) const override {
+    const Machine machine = machine_for(settings);
+    const double instructions = machine.cores * machine.hertz();
+    const double link = host_link(machine).bytes_per_second;
+    return {.roofline = {instructions, link},
+            .idle_watts = machine.leakage * machine.instruction_joules() * instructions,
+            .link_bytes_per_second = link,
+            .link_joules_per_byte = 1e-12 * machine.link_picojoules,
+            .streams = true};
+  }
+
   Plan plan(const CsrView& matrix, const KernelRequest& request) const override {
     return choose_mapping(matrix, request).plan;
   }

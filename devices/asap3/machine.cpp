@@ -74,6 +74,7 @@ const Description<Machine>& description() {
                        "area of a shared memory"}},
     {&M::link_gigabytes_per_second, {"link_bandwidth", 15.75, "GB/s", assumed, 1e-3, 1e4,
                                      "speed of the host link"}},
+    {&M::link_picojoules, {"link_energy", 80, "pJ/B", assumed, 0, 1e6, "over the host link"}},
     {&M::link_microseconds, {"link_latency", 10, "us", assumed, 0, 1e6,
                              "start of a transfer on the host link"}},
   });

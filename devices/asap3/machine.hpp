@@ -48,6 +48,7 @@ struct Machine {
   double memory_area = 0;
 
   double link_gigabytes_per_second = 0;
+  double link_picojoules = 0;
   double link_microseconds = 0;
 
   /// The top of a core's data memory holds its program's variables.

@@ -71,7 +71,10 @@ SimulatedCost cost_of(std::span<const Run> runs, const Machine& machine) {
   const std::array<Run, 1> idle{Run{.cores = {CoreReport{}}}};
   SimulatedCost cost;
   for (const Run& run : runs.empty() ? std::span<const Run>(idle) : runs) {
-    for (const CoreReport& core : run.cores) cost += {.figures = figures_of(core)};
+    for (const CoreReport& core : run.cores) {
+      cost += {.operations = static_cast<double>(core.activity.instructions),
+               .figures = figures_of(core)};
+    }
     cost += {.cycles = run.cycles,
              .joules = run.joules,
              .link_bytes = run.streamed_words * machine.word_bytes(),
@@ -79,6 +82,7 @@ SimulatedCost cost_of(std::span<const Run> runs, const Machine& machine) {
                          {"load_joules", run.load_joules}}};
   }
   cost.seconds = static_cast<double>(cost.cycles) / machine.hertz();
+  cost.memory_bytes = static_cast<double>(cost.link_bytes);  // the host's memory feeds the chip
   // Area does not add up over multiplies, but area times time does.
   cost.figures.push_back({"area_mm2_seconds", area_of(runs) * cost.seconds});
   return cost;

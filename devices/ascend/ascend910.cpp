@@ -10,6 +10,8 @@ namespace {
 using tensor::Pipe;
 using tensor::Space;
 
+constexpr double real_cores = 32;
+
 struct Figures : tensor::CommonFigures {
   int cores;
   int l2;
@@ -21,6 +23,10 @@ struct Figures : tensor::CommonFigures {
   int repeat;
   int repeats;
   double hbm_rate;
+  double hbm_bandwidth;
+  double l2_bandwidth;
+  double l2_energy;
+  double cube_energy;
   double l2_read;
   double l2_write;
   double l1_to_l0a;
@@ -39,7 +45,7 @@ const Description<Figures>& description() {
   static const auto figures = tensor::describe<F>("ascend910", {
     {&F::cores, {"cores", 32, "", published, 1, 1024, "cores in use"}},
     {&F::clock_mhz, {"clock", 1000, "MHz", published, 1, 1e5, "the clock"}},
-    {&F::power, {"power", 310, "W", second_hand, 0.001, 1e5, "design power"}},
+    {&F::power, {"power", 310, "W", second_hand, 0.001, 1e5, "design power, which sets what the chip draws when idle"}},
     {&F::memory_gb, {"hbm", 32, "GB", published, 0.001, 1e4, "HBM capacity"}},
     {&F::l2, {"l2", 32768, "KiB", published, 0, 1e7, "the cache that all cores share"}},
     {&F::ub, {"ub", 256, "KiB", published, 32, 16384, "a core's unified buffer"}},
@@ -48,6 +54,8 @@ const Description<Figures>& description() {
     {&F::l0b, {"l0b", 64, "KiB", published, 1, 16384, "the cube's right buffer"}},
     {&F::l0c, {"l0c", 256, "KiB", published, 2, 16384, "the cube's result buffer"}},
     {&F::hbm_rate, {"hbm_rate", 32, "B/cycle", published, 0.01, 1e6, "between one core and HBM"}},
+    {&F::hbm_bandwidth, {"hbm_bandwidth", 1024, "GB/s", derived, 0.01, 1e6, "shared by all cores"}},
+    {&F::l2_bandwidth, {"l2_bandwidth", 3520, "B/cycle", derived, 0.01, 1e6, "shared by all cores"}},
     {&F::l2_read, {"l2_read", 110, "B/cycle", published, 0.01, 1e6, "from L2 to one core"}},
     {&F::l2_write, {"l2_write", 86, "B/cycle", published, 0.01, 1e6, "from one core to L2"}},
     {&F::l1_to_l0a, {"l1_to_l0a", 512, "B/cycle", published, 0.01, 1e6, "from L1 to L0A"}},
@@ -62,6 +70,9 @@ const Description<Figures>& description() {
     {&F::vector_alignment, {"alignment", 32, "B", published, 4, 128, "of vector operands and copied blocks"}},
     {&F::repeat_time, {"repeat_time", 1, "cycles", assumed, 0.001, 1e6, "one repeat"}},
     {&F::cube_time, {"cube_time", 1, "cycles", assumed, 0.001, 1e6, "one 16x16x16 product"}},
+    {&F::memory_energy, {"hbm_energy", 32, "pJ/B", assumed, 0, 1e6, "to or from HBM"}},
+    {&F::l2_energy, {"l2_energy", 6, "pJ/B", assumed, 0, 1e6, "to or from L2"}},
+    {&F::cube_energy, {"cube_energy", 0.4, "pJ", assumed, 0, 1e6, "one float16 operation of the cube"}},
     {&F::scalar_load, {"scalar_load", 120, "ns", assumed, 0, 1e6, "a scalar access to HBM"}},
     {&F::event_ids, {"event_ids", 4, "", published, 1, 64, "flags between two pipes"}},
     {&F::link_bandwidth, {"link_bandwidth", 31.5, "GB/s", assumed, 0.001, 1e6, "PCIe 4 x16"}},
@@ -103,7 +114,7 @@ class Ascend910 final : public tensor::TensorDevice {
     const Figures figures = description().machine(settings);
     require_power_of_two("alignment", figures.vector_alignment);
     require_power_of_two("repeat", figures.repeat);
-    Hardware result = figures.hardware("hbm");
+    Hardware result = figures.hardware("hbm", figures.cores / real_cores);
     tensor::Machine& machine = result.machine;
     machine.clusters = figures.cores;
     machine.cores_per_cluster = 1;
@@ -114,9 +125,12 @@ class Ascend910 final : public tensor::TensorDevice {
     machine.memories[Space::accumulator] = {"l0c", figures.l0c * kibibyte};
     machine.pipe_names = {{"scalar", "vector", "cube", "mte1", "mte2", "mte3"}};
     machine.routes = routes(figures);
-    machine.global.bytes_per_cycle = figures.hbm_rate * figures.cores;
+    machine.global.bytes_per_cycle = figures.hbm_bandwidth * 1e9 / machine.hertz;
     machine.global.core_bytes_per_cycle = figures.hbm_rate;
     machine.global.cache_bytes = figures.l2 * kibibyte;
+    machine.global.cache_bytes_per_cycle = figures.l2_bandwidth;
+    machine.energy.cache_byte = figures.l2_energy * tensor::pico;
+    machine.energy.matrix_operation = figures.cube_energy * tensor::pico;
     machine.copy.alignment_bytes = figures.vector_alignment;
     machine.vector.bytes_per_cycle = figures.repeat / figures.repeat_time;
     machine.vector.multiple_bytes = 2;  // a mask ends the last repeat at any element

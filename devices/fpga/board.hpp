@@ -24,7 +24,11 @@ struct Board {
   int adder_cycles = 0;  // before a row's sum can take the next group
   std::int64_t launch_cycles = 0;
   double hertz = 0;
-  double watts = 0;
+
+  double idle_watts = 0;
+  double operation_joules = 0;
+  double bram_byte_joules = 0;
+  double ddr_byte_joules = 0;
 };
 
 }  // namespace diasolve::fpga

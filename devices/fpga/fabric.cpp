@@ -5,6 +5,15 @@
 namespace diasolve::fpga {
 namespace {
 
+/// With the zeros that fill each row's last group.
+std::int64_t entries_in(const Block& block, std::uint32_t vector_factor) {
+  std::int64_t entries = 0;
+  for (std::int64_t row = 0; row < block.rows.size(); ++row) {
+    entries += round_up(block.words[2 * (row + entries) + 1], vector_factor);
+  }
+  return entries;
+}
+
 class Fabric {
  public:
   Fabric(const Board& board, const Probe& probe)
@@ -21,6 +30,8 @@ class Fabric {
     for (const Block& block : pass.blocks) {
       units_.emplace_back(board_, x.subspan(pass.columns.first, pass.columns.size()), block.words,
                           partial.subspan(block.rows.first, block.rows.size()));
+      entries_ += entries_in(block, board_.vector_factor);
+      loaded_ += pass.columns.size();
     }
     since_.assign(units_.size(), cycle_);
     cycle_ += board_.launch_cycles;
@@ -34,12 +45,18 @@ class Fabric {
 
   SimulatedCost cost() const {
     const double seconds = cycle_ / board_.hertz;
-    return {.cycles = cycle_,
-            .seconds = seconds,
-            .joules = seconds * board_.watts,
-            .figures = {{"ddr_bytes", static_cast<double>(beats_ * beat_bytes_)},
-                        {"port_busy_cycles", static_cast<double>(beats_)},
-                        {"unit_busy_cycles", static_cast<double>(busy_cycles_)}}};
+    SimulatedCost cost{.cycles = cycle_,
+                       .seconds = seconds,
+                       .operations = 2.0 * entries_,
+                       .memory_bytes = static_cast<double>(beats_ * beat_bytes_)};
+    cost.figures = {{"idle_joules", seconds * board_.idle_watts},
+                    {"operation_joules", cost.operations * board_.operation_joules},
+                    {"bram_joules", 4.0 * (loaded_ + entries_) * board_.bram_byte_joules},
+                    {"ddr_joules", cost.memory_bytes * board_.ddr_byte_joules}};
+    for (const Figure& part : cost.figures) cost.joules += part.value;
+    return cost += {.figures = {{"ddr_bytes", cost.memory_bytes},
+                                {"port_busy_cycles", static_cast<double>(beats_)},
+                                {"unit_busy_cycles", static_cast<double>(busy_cycles_)}}};
   }
 
  private:
@@ -96,6 +113,8 @@ class Fabric {
   double credit_ = 0;  // bytes that DDR can move now
   std::int64_t cycle_ = 0;
   std::int64_t beats_ = 0;
+  std::int64_t entries_ = 0;
+  std::int64_t loaded_ = 0;  // entries of x, into all the units' BRAM
   std::int64_t busy_cycles_ = 0;
   int first_track_ = 0;
   std::vector<std::int64_t> since_;

@@ -32,6 +32,10 @@ struct Figures {
   double ddr_efficiency;
   double base_power;
   double power_slope;
+  double operation_energy;
+  double bram_energy;
+  double ddr_energy;
+  double link_energy;
   double launch;
   double link_bandwidth;
   double link_latency;
@@ -55,8 +59,12 @@ const Description<Figures>& description() {
     {&F::ddr, {"ddr", 4, "GB", published, 0.001, 1e3, "DDR capacity"}},
     {&F::ddr_peak, {"ddr_peak", 19.2, "GB/s", assumed, 0.1, 1e4, "64-bit DDR4 at 2400 MT/s"}},
     {&F::ddr_efficiency, {"ddr_efficiency", 0.75, "", published, 0.1, 1, "the share of its peak that DDR reaches"}},
-    {&F::base_power, {"base_power", 3, "W", assumed, 0.001, 1e3, "the chip's power at 100 MHz"}},
-    {&F::power_slope, {"power_slope", 0.015, "W/MHz", assumed, 0, 10, "its rise with the clock"}},
+    {&F::base_power, {"base_power", 2.5, "W", assumed, 0.001, 1e3, "what the idle chip draws at 100 MHz"}},
+    {&F::power_slope, {"power_slope", 0.01, "W/MHz", assumed, 0, 10, "its rise with the clock, for four units"}},
+    {&F::operation_energy, {"operation_energy", 15, "pJ", assumed, 0, 1e6, "one float32 operation in the fabric"}},
+    {&F::bram_energy, {"bram_energy", 4, "pJ/B", assumed, 0, 1e6, "to or from BRAM"}},
+    {&F::ddr_energy, {"ddr_energy", 150, "pJ/B", assumed, 0, 1e6, "to or from DDR"}},
+    {&F::link_energy, {"link_energy", 300, "pJ/B", assumed, 0, 1e6, "a copy by the host, out of DDR and back"}},
     {&F::launch, {"launch", 10, "us", assumed, 0, 1e6, "to start a pass"}},
     {&F::link_bandwidth, {"link_bandwidth", 2, "GB/s", assumed, 0.001, 1e6, "the host's copies to and from the fabric's buffers"}},
     {&F::link_latency, {"link_latency", 5, "us", assumed, 0, 1e6, "to start such a copy"}},
@@ -145,6 +153,17 @@ class Zcu102 final : public Device {
     return description().constants(settings);
   }
 
+  Ratings ratings(const Settings& settings) const override {
+    const Figures figures = description().machine(settings);
+    const Board board = zcu102_board(settings);
+    const double port_bytes = 4.0 * board.beat_words * std::min(board.ports, board.units);
+    return {.roofline = {2.0 * board.units * board.vector_factor / board.adder_cycles * board.hertz,
+                         std::min(port_bytes, board.ddr_bytes_per_cycle) * board.hertz},
+            .idle_watts = board.idle_watts,
+            .link_bytes_per_second = figures.link_bandwidth * 1e9,
+            .link_joules_per_byte = figures.link_energy * 1e-12};
+  }
+
   Plan plan(const CsrView& matrix, const KernelRequest& request) const override {
     const Board board = zcu102_board(request.settings);
     std::vector<Bid> bids;
@@ -199,7 +218,11 @@ Board zcu102_board(const Settings& settings) {
           .adder_cycles = figures.adder,
           .launch_cycles = std::llround(figures.launch * figures.clock),
           .hertz = hertz,
-          .watts = figures.base_power + figures.power_slope * (figures.clock - slowest_clock)};
+          .idle_watts = figures.base_power +
+                        figures.power_slope * (figures.clock - slowest_clock) * figures.units / 4,
+          .operation_joules = figures.operation_energy * 1e-12,
+          .bram_byte_joules = figures.bram_energy * 1e-12,
+          .ddr_byte_joules = figures.ddr_energy * 1e-12};
 }
 
 const Device& zcu102_device() {

@@ -8,6 +8,8 @@ namespace {
 using tensor::Pipe;
 using tensor::Space;
 
+constexpr double real_cores = 16;
+
 struct Figures : tensor::CommonFigures {
   int clusters;
   int cores;
@@ -19,6 +21,8 @@ struct Figures : tensor::CommonFigures {
   double vector_rate;
   double move_rate;
   double sram_rate;
+  double sram_bandwidth;
+  double sram_energy;
   double barrier;
 };
 
@@ -30,7 +34,7 @@ const Description<Figures>& description() {
     {&F::clusters, {"clusters", 4, "", published, 1, 64, "clusters in use"}},
     {&F::cores, {"cores", 4, "", published, 1, 16, "compute cores in a cluster"}},
     {&F::clock_mhz, {"clock", 1000, "MHz", derived, 1, 1e5, "the clock"}},
-    {&F::power, {"power", 70, "W", second_hand, 0.001, 1e5, "the card's design power"}},
+    {&F::power, {"power", 70, "W", second_hand, 0.001, 1e5, "the card's design power, which sets what it draws when idle"}},
     {&F::nram, {"nram", 384, "KiB", published, 32, 16384, "a core's usable NRAM"}},
     {&F::sram, {"sram", 1920, "KiB", published, 2, 65536, "a cluster's usable SRAM"}},
     {&F::memory_gb, {"ddr", 16, "GB", published, 0.001, 1e4, "DDR capacity"}},
@@ -44,6 +48,9 @@ const Description<Figures>& description() {
     {&F::reduce_group, {"reduce_group", 128, "B", second_hand, 128, 1024, "a reduction sums each such group"}},
     {&F::move_rate, {"move_rate", 128, "B/cycle", assumed, 0.01, 1e6, "of a copy within NRAM"}},
     {&F::sram_rate, {"sram_rate", 64, "B/cycle", assumed, 0.01, 1e6, "between one core and SRAM"}},
+    {&F::sram_bandwidth, {"sram_bandwidth", 256, "B/cycle", assumed, 0.01, 1e6, "of a cluster's SRAM, shared by its cores"}},
+    {&F::memory_energy, {"ddr_energy", 150, "pJ/B", assumed, 0, 1e6, "to or from DDR"}},
+    {&F::sram_energy, {"sram_energy", 3, "pJ/B", assumed, 0, 1e6, "to or from SRAM"}},
     {&F::scalar_load, {"scalar_load", 120, "ns", derived, 0, 1e6, "a scalar access to DDR"}},
     {&F::barrier, {"barrier", 50, "cycles", assumed, 0, 1e6, "to synchronise a cluster"}},
     {&F::event_ids, {"event_ids", 4, "", assumed, 1, 64, "flags between two streams"}},
@@ -82,7 +89,7 @@ class Mlu270 final : public tensor::TensorDevice {
     require_power_of_two("vector_line", figures.vector_line);
     require_power_of_two("vector_alignment", figures.vector_alignment);
     require_power_of_two("reduce_group", figures.reduce_group);
-    Hardware result = figures.hardware("ddr");
+    Hardware result = figures.hardware("ddr", figures.clusters * figures.cores / real_cores);
     tensor::Machine& machine = result.machine;
     machine.clusters = figures.clusters;
     machine.cores_per_cluster = figures.cores;
@@ -95,6 +102,8 @@ class Mlu270 final : public tensor::TensorDevice {
     machine.routes = routes(figures);
     machine.global.bytes_per_cycle = figures.ddr_bandwidth * 1e9 / machine.hertz;
     machine.global.core_bytes_per_cycle = figures.core_bandwidth;
+    machine.shared_bytes_per_cycle = figures.sram_bandwidth;
+    machine.energy.byte[Space::shared] = figures.sram_energy * tensor::pico;
     machine.copy.alignment_bytes = 1;
     machine.vector.bytes_per_cycle = figures.vector_rate * sizeof(float);
     machine.vector.multiple_bytes = figures.vector_line;

@@ -60,7 +60,6 @@ struct Machine {
   int clusters = 0;
   int cores_per_cluster = 0;
   double hertz = 0;
-  double watts = 0;
   PerSpace<Memory> memories{};
   PerPipe<std::string> pipe_names{};  // empty where the machine has none
   std::vector<Route> routes;
@@ -70,7 +69,20 @@ struct Machine {
     double core_bytes_per_cycle = 0;
     int granule_bytes = 0;
     std::int64_t cache_bytes = 0;
+    double cache_bytes_per_cycle = 0;  // shared by all cores
   } global;
+
+  double shared_bytes_per_cycle = 0;  // of a cluster's memory, for all of its cores
+
+  struct Energy {
+    double idle_watts = 0;
+    // The rest are in joules.
+    double instruction = 0;
+    double operation = 0;
+    double matrix_operation = 0;
+    double cache_byte = 0;
+    PerSpace<double> byte{};
+  } energy;
 
   struct Copy {
     int alignment_bytes = 0;  // of a segment's length, and of its address on the chip

@@ -92,12 +92,13 @@ def link_chart(usage: Usage) -> Chart:
 
 def energy_charts(usage: Usage) -> list[Chart]:
     phases = {name.removesuffix("_joules"): joules for name, joules in usage.figures.items()
-              if name.endswith("_joules") and name != "load_joules"}
+              if name.endswith("_joules") and joules > 0 and name != "load_joules"}
     if not phases:
         return []
-    colours = [BLUE] * len(phases) + [PALE]
-    phases["the rest"] = max(usage.total("joules") - sum(phases.values()), 0)
-    return [Chart(f"Energy of {usage.device}", "By the cores' phase. The rest includes leakage.",
+    if "idle" not in phases:
+        phases["leakage and the rest"] = max(usage.total("joules") - sum(phases.values()), 0)
+    colours = [PALE if name.startswith(("idle", "leakage")) else BLUE for name in phases]
+    return [Chart(f"Energy of {usage.device}", "While its kernels ran.",
                   lambda axes: bars(axes, list(phases), list(phases.values()),
                                     [quantity(each, "J") for each in phases.values()], colours),
                   height=height_for(len(phases)))]

@@ -271,6 +271,17 @@ void TensorDevice::require_power_of_two(const std::string& name, int value) cons
   throw InputError(fmt::format("-dia_{}_{} takes a power of two, not {}", info_.name, name, value));
 }
 
+Ratings TensorDevice::ratings(const Settings& settings) const {
+  const Hardware described = hardware(settings);
+  const Machine& machine = described.machine;
+  const double lanes = machine.vector.bytes_per_cycle / sizeof(float);
+  return {.roofline = {machine.cores() * lanes * machine.hertz,
+                       machine.global.bytes_per_cycle * machine.hertz},
+          .idle_watts = machine.energy.idle_watts,
+          .link_bytes_per_second = described.link.bytes_per_second,
+          .link_joules_per_byte = described.link_joules_per_byte};
+}
+
 Plan TensorDevice::plan(const CsrView& matrix, const KernelRequest& request) const {
   return Planner(*this, matrix, request).plan();
 }

@@ -14,11 +14,13 @@ class TensorDevice : public Device {
   struct Hardware {
     Machine machine;
     HostLink link;
+    double link_joules_per_byte = 0;
   };
 
   virtual Hardware hardware(const Settings& settings) const = 0;
 
   const DeviceInfo& info() const final { return info_; }
+  Ratings ratings(const Settings& settings) const final;
   Plan plan(const CsrView& matrix, const KernelRequest& request) const final;
   std::unique_ptr<Kernel> prepare(const CsrView& matrix, const KernelRequest& request) const final;
 

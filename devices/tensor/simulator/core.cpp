@@ -104,7 +104,7 @@ void Core::perform(std::size_t position, double start) {
   }
   check_hazards(instruction, order);
   chip_.executor.execute(instruction, memories_, variables_);
-  free_[pipe] = chip_.timing.finish_time(instruction, start);
+  free_[pipe] = chip_.timing.finish_time(instruction, chip_.cluster_of(number_), start);
   if (chip_.observer) chip_.observer({instruction, number_, start, free_[pipe], memories_});
 }
 

@@ -4,18 +4,27 @@
 #include <cmath>
 
 namespace diasolve::tensor {
+namespace {
 
-Timing::Timing(const Machine& machine, const GlobalMemory& global) : machine_(machine) {
+/// Queues a transfer on a channel that is `free` from some time on, and gives its end.
+double take_turn(double& free, double start, std::int64_t bytes, double bytes_per_cycle) {
+  return free = std::max(free, start) + bytes / bytes_per_cycle;
+}
+
+}  // namespace
+
+Timing::Timing(const Machine& machine, const GlobalMemory& global)
+    : machine_(machine), shared_free_(machine.clusters) {
   if (machine.global.cache_bytes == 0) return;
   for (const auto buffer : global.buffers()) {
     cached_at_.emplace_back(buffer.size() / machine.global.granule_bytes + 1);
   }
 }
 
-double Timing::finish_time(const Instruction& instruction, double start) {
+double Timing::finish_time(const Instruction& instruction, int cluster, double start) {
   double finish = 0;
   if (instruction.opcode == Opcode::copy) {
-    finish = finish_copy(instruction, start);
+    finish = finish_copy(instruction, cluster, start);
   } else if (instruction.pipe == Pipe::scalar) {
     finish = finish_scalar(instruction, start);
   } else {
@@ -28,8 +37,8 @@ double Timing::finish_time(const Instruction& instruction, double start) {
 double Timing::use_channel(std::int64_t bytes, double start) {
   if (bytes == 0) return start;
   bytes_[Space::global] += bytes;
-  channel_free_ = std::max(channel_free_, start) + bytes / machine_.global.bytes_per_cycle;
-  return std::max(channel_free_, start + bytes / machine_.global.core_bytes_per_cycle);
+  return std::max(take_turn(channel_free_, start, bytes, machine_.global.bytes_per_cycle),
+                  start + bytes / machine_.global.core_bytes_per_cycle);
 }
 
 Timing::Traffic Timing::global_traffic(const Operand& operand, Index segments, bool writes) {
@@ -53,19 +62,26 @@ Timing::Traffic Timing::global_traffic(const Operand& operand, Index segments, b
   return traffic;
 }
 
-double Timing::finish_copy(const Instruction& instruction, double start) {
+double Timing::finish_copy(const Instruction& instruction, int cluster, double start) {
   const Route& route = *machine_.route(instruction.source().space, instruction.target().space);
   std::int64_t moved = instruction.target().bytes() * instruction.segments;
   double served = start;
+  const auto wait_for = [&served](double end) { served = std::max(served, end); };
   for (const Operand* side : {&instruction.target(), &instruction.source()}) {
     if (side->space != Space::global) {
-      bytes_[side->space] += side->bytes() * instruction.segments;
+      const std::int64_t bytes = side->bytes() * instruction.segments;
+      bytes_[side->space] += bytes;
+      if (side->space == Space::shared) {
+        wait_for(take_turn(shared_free_[cluster], start, bytes, machine_.shared_bytes_per_cycle));
+      }
       continue;
     }
     const Traffic traffic =
         global_traffic(*side, instruction.segments, side == &instruction.target());
     moved = traffic.bytes;
-    served = use_channel(traffic.missed, start);
+    wait_for(use_channel(traffic.missed, start));
+    if (cached_at_.empty()) continue;
+    wait_for(take_turn(cache_free_, start, moved, machine_.global.cache_bytes_per_cycle));
   }
   return std::max(served, start + moved / route.bytes_per_cycle) + route.start_cycles;
 }
@@ -101,16 +117,37 @@ double Timing::finish_vector_or_matrix(const Instruction& instruction, double st
   }
   start += machine_.vector.start_cycles;
   if (instruction.pipe == Pipe::vector) {
+    operations_[Pipe::vector] += static_cast<double>(widest) / sizeof(float);
     return start + std::ceil(widest / machine_.vector.bytes_per_cycle);
   }
   const double products = static_cast<double>(instruction.target().elements) * instruction.depth;
+  operations_[Pipe::matrix] += 2 * products;
   return start + products * machine_.matrix_product_cycles;
+}
+
+std::vector<Figure> Timing::energies(double seconds) const {
+  const Machine::Energy& energy = machine_.energy;
+  std::vector<Figure> parts{
+      {"idle_joules", seconds * energy.idle_watts},
+      {"instruction_joules", instructions_ * energy.instruction},
+      {"operation_joules", operations_[Pipe::vector] * energy.operation +
+                               operations_[Pipe::matrix] * energy.matrix_operation}};
+  for (int number = 0; number < space_count; ++number) {
+    const auto space = static_cast<Space>(number);
+    const Memory& memory = machine_.memories[space];
+    if (memory.bytes > 0) {
+      parts.push_back({memory.name + "_joules", bytes_[space] * energy.byte[space]});
+    }
+  }
+  if (!cached_at_.empty()) parts.push_back({"l2_joules", cache_bytes_ * energy.cache_byte});
+  return parts;
 }
 
 SimulatedCost Timing::cost(double end) const {
   SimulatedCost cost{.cycles = static_cast<std::int64_t>(std::ceil(end))};
   cost.seconds = cost.cycles / machine_.hertz;
-  cost.joules = cost.seconds * machine_.watts;
+  cost.operations = operations_[Pipe::vector];
+  cost.memory_bytes = static_cast<double>(bytes_[Space::global]);
   const auto add = [&cost](const std::string& name, double value) {
     cost.figures.push_back({name, std::round(value)});
   };
@@ -126,6 +163,10 @@ SimulatedCost Timing::cost(double end) const {
   for (const Pipe pipe : all_pipes) {
     const std::string& name = machine_.pipe_names[pipe];
     if (!name.empty()) add(name + "_busy_cycles", busy_[pipe]);
+  }
+  for (const Figure& part : energies(cost.seconds)) {
+    cost.joules += part.value;
+    cost.figures.push_back(part);
   }
   return cost;
 }

@@ -8,20 +8,21 @@
 
 namespace diasolve::tensor {
 
-/// How long instructions take, and the chip's counters. All cores share one channel to global
-/// memory, which serves requests in order of arrival. Times are in cycles.
+/// How long instructions take, and the chip's counters. Global memory, its cache and each
+/// cluster's memory have one channel each, which serves requests in order of arrival. Times are in
+/// cycles.
 class Timing {
  public:
   Timing(const Machine& machine, const GlobalMemory& global);
 
   /// Calls must come in order of `start`.
-  double finish_time(const Instruction& instruction, double start);
+  double finish_time(const Instruction& instruction, int cluster, double start);
 
   void count_issue() { ++instructions_; }
   SimulatedCost cost(double end) const;
 
  private:
-  double finish_copy(const Instruction& instruction, double start);
+  double finish_copy(const Instruction& instruction, int cluster, double start);
   double finish_scalar(const Instruction& instruction, double start);
   double finish_vector_or_matrix(const Instruction& instruction, double start);
 
@@ -32,8 +33,12 @@ class Timing {
   Traffic global_traffic(const Operand& operand, Index segments, bool writes);
   double use_channel(std::int64_t bytes, double start);
 
+  std::vector<Figure> energies(double seconds) const;
+
   const Machine& machine_;
   double channel_free_ = 0;
+  double cache_free_ = 0;
+  std::vector<double> shared_free_;  // for each cluster
 
   // The cache drops its oldest granule first, and is empty at launch. For each global buffer and
   // granule: how many bytes had entered the cache once it did, or 0.
@@ -42,6 +47,7 @@ class Timing {
 
   std::int64_t instructions_ = 0;
   std::int64_t cache_bytes_ = 0;
+  PerPipe<double> operations_{};
   PerSpace<std::int64_t> bytes_{};
   PerPipe<double> busy_{};
 };

@@ -112,7 +112,10 @@ TEST(Zcu102, NoTimeBeatsThePortsTheDdrOrTheMultipliers) {
                       64000.0 / (units * factor) * 4 / (clock * 1e6)});
         EXPECT_GE(cost.seconds, bound);
         EXPECT_LE(cost.seconds, 1.25 * bound);
-        EXPECT_DOUBLE_EQ(cost.joules, cost.seconds * (clock == 100 ? 3 : 6));
+        const double idle_watts = clock == 100 ? 2.5 : 2.5 + 0.5 * units;
+        const double events =
+            15 * 2 * 64000 + 4 * 4 * (64000 + units * 1063) + 150 * figure(cost, "ddr_bytes");
+        EXPECT_NEAR(cost.joules, cost.seconds * idle_watts + 1e-12 * events, 1e-12);
       }
     }
   }

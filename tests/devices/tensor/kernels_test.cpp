@@ -72,12 +72,46 @@ TEST_P(TensorKernels, NoTimeBeatsTheBandwidthOrThePeakRate) {
   const double bytes = figure(cost, mlu ? "ddr_bytes" : "hbm_bytes");
   EXPECT_GE(bytes, least_bytes);
   EXPECT_GE(cost.seconds, bytes / (mlu ? 102.4e9 : 1024e9));
-  EXPECT_DOUBLE_EQ(cost.joules, cost.seconds * (mlu ? 70 : 310));
+  EXPECT_LT(cost.joules, cost.seconds * (mlu ? 70 : 310));
 
   // One operation a cycle a core.
   const Overrides slow = mlu ? Overrides{{"vector_rate", "1"}} : Overrides{{"repeat_time", "64"}};
   EXPECT_GE(cost_of(*GetParam(), matrix, "auto", slow).cycles,
             2 * matrix.view().nonzeros() / (mlu ? 16 : 32));
+}
+
+TEST_P(TensorKernels, EnergyIsThatOfTheEventsAndTheIdlePower) {
+  const bool mlu = GetParam() == &mlu270_device();
+  const std::string memory = mlu ? "ddr" : "hbm";
+  const Csr matrix = banded(16384, 16384, {0});
+  const SimulatedCost cost = cost_of(*GetParam(), matrix);
+  double parts = 0;
+  for (const Figure& part : cost.figures) parts += part.name.ends_with("_joules") ? part.value : 0;
+  EXPECT_DOUBLE_EQ(cost.joules, parts);
+  EXPECT_DOUBLE_EQ(figure(cost, "idle_joules"), 0.25 * (mlu ? 70 : 310) * cost.seconds);
+  EXPECT_NEAR(figure(cost, memory + "_joules"), 12 * 16384 * (mlu ? 150e-12 : 32e-12), 2e-7);
+  // Each row is cleared, multiplied and added to.
+  EXPECT_NEAR(figure(cost, "operation_joules"), 1.5e-12 * 3 * 16384, 1e-12);
+
+  // Waiting longer costs only the idle power.
+  const SimulatedCost late = cost_of(*GetParam(), matrix, "auto", {{"launch", "1010"}});
+  EXPECT_NEAR(late.joules - cost.joules, 0.25 * (mlu ? 70 : 310) * 1e-3, 1e-6);
+}
+
+TEST_P(TensorKernels, MoreCoresShareTheSameMemoryAndSaveNoEnergy) {
+  const bool mlu = GetParam() == &mlu270_device();
+  const Overrides usual{{"launch", "0"}, {"dma_start", "0"}, {"task_start", "0"}};
+  Overrides eightfold = usual;
+  eightfold[mlu ? "clusters" : "cores"] = mlu ? "32" : "256";
+  const SimulatedCost cost = cost_of(*GetParam(), large_stencil(), "auto", eightfold);
+  EXPECT_GE(cost.seconds, cost.memory_bytes / (mlu ? 102.4e9 : 1024e9));
+  EXPECT_GT(cost.joules, cost_of(*GetParam(), large_stencil(), "auto", usual).joules);
+
+  const std::string level = mlu ? "sram" : "l2";
+  Overrides narrow{{level + "_bandwidth", "1"}};
+  if (mlu) narrow["results"] = "sram";
+  const SimulatedCost queued = cost_of(*GetParam(), banded(65536, 65536, {0}), "auto", narrow);
+  EXPECT_GE(queued.cycles, figure(queued, level + "_bytes") / (mlu ? 4 : 1));
 }
 
 TEST_P(TensorKernels, DoubleBufferingShortensAMultiply) {
