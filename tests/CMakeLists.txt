@@ -49,6 +49,8 @@ function(diasolve_test name)
       add_test(NAME ${name}_on_${ranks}
                COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:${name}_test>)
       diasolve_set_up_test(${name}_on_${ranks})
+      # Ranks that wait for one another crawl beside a busy test.
+      set_tests_properties(${name}_on_${ranks} PROPERTIES PROCESSORS ${ranks})
     endforeach()
   else()
     target_link_libraries(${name}_test PRIVATE GTest::gtest_main)

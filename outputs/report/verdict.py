@@ -75,6 +75,8 @@ def add_story(verdict: Verdict, result: Result) -> None:
     if result.command == "solve" and not result.unfinished:
         story += (f" The true residual is {scientific(facts['residual'])}, for a tolerance of "
                   f"{scientific(facts['tolerance'])}.")
+    if facts.get("time_error", 0) > 0.01:
+        story += f" The step size causes an error of about {facts['time_error']:.1%}."
     if facts.get("resumed_from", 0) > 0:
         story += f" It was last resumed from {result.pass_name} {facts['resumed_from']:,}."
     if facts.get("fell_back"):

@@ -273,11 +273,10 @@ Outcome LinearSolver::climb(Equations& equations, StateArchive* saved) {
     };
     const std::string earlier = name();
     move_to(ladder_[next].name);
-    notice(outcome.ending == Ending::too_slow
-               ? fmt::format("{} is slow here; {} takes over at iteration {}", earlier, name(),
-                             iterations_)
-               : fmt::format("{} failed at iteration {} ({}); trying {}", earlier, iterations_,
-                             name_of(outcome.ending), name()));
+    if (outcome.ending != Ending::too_slow) {
+      notice(fmt::format("{} failed at iteration {} ({}); trying {}", earlier, iterations_,
+                         name_of(outcome.ending), name()));
+    }
     handed_over_ = true;
   }
 }

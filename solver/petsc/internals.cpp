@@ -4,6 +4,7 @@
 #include <petsc/private/pcimpl.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace diasolve {
@@ -55,6 +56,63 @@ PetscErrorCode apply_by(PC pc, Vec r, Vec z) {
     Vector result(rows);
     (type_in(pc).*apply)(read_only(ReadRows(r)), result);
   });
+}
+
+/// Whether the method's norm may drift from the truth under a preconditioner that rounds to
+/// float32.
+bool needs_passes(KSP ksp) {
+  constexpr std::array safe{KSPPREONLY, KSPRICHARDSON, KSPCHEBYSHEV, KSPCG,
+                            KSPFCG,     KSPFGMRES,     KSPGCR,       KSPFBCGS};
+  return !own_type_of(ksp) && std::ranges::count(safe, type_of(ksp)) == 0 &&
+         has_default_test(ksp) && ksp->normtype != KSP_NORM_NONE && !ksp->calc_sings;
+}
+
+/// One solve as several, each of which starts from the true residual of the last one's answer.
+struct Passes {
+  void* default_test;
+  PetscInt earlier_iterations = 0;
+  double first_norm = INFINITY;  // of the current pass
+  bool cut_short = false;
+
+  static PetscErrorCode test(KSP ksp, PetscInt iteration, PetscReal norm,
+                             KSPConvergedReason* reason, void* context) {
+    constexpr double gain_of_a_pass = 1e-4;
+    auto& self = *static_cast<Passes*>(context);
+    if (iteration == 0) self.first_norm = norm;
+    iteration += self.earlier_iterations;
+    const PetscErrorCode error =
+        KSPConvergedDefault(ksp, iteration, norm, reason, self.default_test);
+    self.cut_short = !*reason && norm < gain_of_a_pass * self.first_norm;
+    if (!*reason && iteration >= ksp->max_it) *reason = KSP_DIVERGED_ITS;
+    if (!*reason && self.cut_short) *reason = KSP_CONVERGED_RTOL;
+    return error;
+  }
+};
+
+/// Stands in for the method for one solve.
+PetscErrorCode solve_in_passes(KSP ksp) {
+  ksp->ops->solve = type_in(ksp->pc).displaced_solve;
+  Passes passes{ksp->cnvP};
+  const PetscBool guess_zero = ksp->guess_zero;
+  ksp->cnvP = &passes;
+  ksp->converged = Passes::test;
+  PetscErrorCode error = petsc_success;
+  for (bool again = true; again;) {
+    const double earlier_norm = passes.first_norm;
+    ksp->reason = KSP_CONVERGED_ITERATING;
+    error = ksp->ops->solve(ksp);
+    passes.earlier_iterations += ksp->its;
+    ksp->guess_zero = PETSC_FALSE;
+    const bool passed = ksp->reason == KSP_CONVERGED_RTOL || ksp->reason == KSP_CONVERGED_ATOL;
+    // Past what doubles can reach, the method has the last word, as under any preconditioner.
+    again = !error && passed && ksp->its > 0 &&
+            (passes.cut_short || passes.first_norm < earlier_norm / 2);
+  }
+  ksp->its = passes.earlier_iterations;
+  ksp->guess_zero = guess_zero;
+  ksp->cnvP = passes.default_test;
+  ksp->converged = KSPConvergedDefault;
+  return error;
 }
 
 }  // namespace
@@ -137,6 +195,12 @@ void install(PC pc, std::unique_ptr<PcType> type) {
   pc->ops->apply = apply_by<&PcType::apply>;
   pc->ops->applytranspose = apply_by<&PcType::apply_transpose>;
   pc->ops->setup = [](PC p) { return guard([&] { type_in(p).set_up(p); }); };
+  pc->ops->presolve = [](PC p, KSP ksp, Vec, Vec) {
+    return guard([&] {
+      if (ksp->ops->solve != solve_in_passes && needs_passes(ksp))
+        type_in(p).displaced_solve = std::exchange(ksp->ops->solve, solve_in_passes);
+    });
+  };
   pc->ops->setfromoptions = [](PC p, OptionItems) {
     return guard([&] { type_in(p).set_from_options(p); });
   };

@@ -64,7 +64,7 @@ void precondition(KSP ksp, Vec r, Vec z);
 /// Whether nobody has chosen a norm or a side, and the method can go by |b - A x|.
 bool may_take_true_norm(KSP ksp);
 
-/// A PC type of ours, which works on this rank's rows.
+/// A PC type of ours, which works on this rank's rows, in float32.
 class PcType {
  public:
   virtual ~PcType() = default;
@@ -75,6 +75,9 @@ class PcType {
   virtual void apply_transpose(const Vector& r, Vector& z) = 0;
   virtual std::string describe() const = 0;
   virtual void reset() = 0;
+
+  /// The method of a KSP that is about to solve with it, in several passes.
+  PetscErrorCode (*displaced_solve)(KSP) = nullptr;
 };
 
 void install(PC pc, std::unique_ptr<PcType> type);

@@ -30,6 +30,8 @@ void KspPreconditioner::follow(KSP ksp, const Equations& equations, VecWindow& w
   Mat matrix = nullptr;
   MatNullSpace null_space = nullptr;
   check(KSPGetPC(ksp, &pc_));
+  // KSPSolve leaves it to PCApply to notice new values, and our own types bypass that.
+  check(PCSetUp(pc_));
   check(KSPGetOperators(ksp, &matrix, nullptr));
   check(MatGetNullSpace(matrix, &null_space));
   plain_ = !null_space && !solves_transpose(ksp);

@@ -100,7 +100,7 @@ def test_the_summary_result_and_log_keep_the_contract(tmp_path):
         assert list(result["matrix/offset_counts"]) == [
             np.count_nonzero(matrix.diagonal(offset)) for offset in offsets
         ]
-    assert sorted(os.listdir(tmp_path)) == ["run.h5", "run.log.csv"]
+    assert sorted(os.listdir(tmp_path)) == ["run.h5", "run.log.csv", "run.xdmf"]
 
 
 @pytest.mark.parametrize("ranks, device", [(1, "host"), (3, "host"), (2, "mlu270,host")])
@@ -193,8 +193,8 @@ def test_two_rows_on_three_ranks(tmp_path):
 def test_an_indefinite_matrix_moves_on_from_cg_and_says_so(tmp_path):
     matrix = poisson(9, 9) - 1.3 * sp.eye(81)
     done = solve(tmp_path, matrix, np.ones(81), ranks=2)
-    assert "indefinite" in done.err and "trying gmres" in done.err
-    assert done.summary["solver"] == "gmres"
+    assert "indefinite" in done.err and "trying diabcgs" in done.err
+    assert done.summary["solver"] == "diabcgs"
     assert relative_residual(matrix, done.dataset("x")) <= 1e-8
     assert list(done.dataset("log/iteration")) == list(range(done.summary["iterations"] + 1))
 

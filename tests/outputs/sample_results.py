@@ -21,7 +21,7 @@ def solve(folder):
 def failed(folder):
     save_matrix(folder / f"{ODD_NAME}.mtx", poisson(30, 30))
     assert run(folder, "solve", "-matrix", f"{ODD_NAME}.mtx", "-ksp_max_it", 20,
-               "-output", f"{ODD_NAME}.h5").code == 3
+               "-pc_type", "jacobi", "-output", f"{ODD_NAME}.h5").code == 3
 
 
 def simulated(folder):

@@ -129,7 +129,8 @@ def test_a_simulated_run_shows_corrections_and_how_busy_each_device_was(folder):
 
 def test_an_evolve_shows_its_outputs_and_its_field(folder):
     shown = page(folder, "evolve")
-    assert "in 60 steps" in shown.text and {"y0", "y1"} <= set(shown.charts["Outputs"])
+    assert "in 60 steps" in shown.text and {"x[1176]", "x[1186]"} <= set(shown.charts["Outputs"])
+    assert "The step size causes an error of about 1" in shown.text
     assert f"t = {facts(folder, 'evolve')['time']:.4g}" in shown.charts["Field"]
 
 

@@ -147,7 +147,10 @@ TEST(Blocks, ChangeNoBitAndAgreeWithPlainSteps) {
     EXPECT_LT(error(single, leapfrog_record(stiffness, factors % 3, 1, 1, "csr_merge")), 1e-14);
     EXPECT_TRUE(single == leapfrog_record(stiffness, factors % 3, 0)) << factors;
     EXPECT_TRUE(single == leapfrog_record(stiffness, factors % 3, 7)) << factors;
-    EXPECT_TRUE(single == leapfrog_record(stiffness, factors % 3, 3, 3)) << factors;
+    // Threads change the sums of the first, plain step.
+    const Values threaded = leapfrog_record(stiffness, factors % 3, 3, 3);
+    EXPECT_LT(error(single, threaded), 1e-14);
+    EXPECT_TRUE(threaded == leapfrog_record(stiffness, factors % 3, 1, 3)) << factors;
   }
 }
 

@@ -54,7 +54,7 @@ class Diamg : public HostProgram {
 TEST_F(Diamg, ServesAnyMethodOnADmda) {
   Mat matrix = on_a_dmda(1);
   for (const std::string method :
-       {"cg", "gmres", "fgmres", "bicg", "diacg", "diabcgs", "diarefine"}) {
+       {"cg", "gmres", "fgmres", "bicg", "bcgs", "pipecg", "diacg", "diabcgs", "diarefine"}) {
     SCOPED_TRACE(method);
     expect_quick(solver(matrix, matrix,
                         "-pc_type diamg -ksp_norm_type unpreconditioned -ksp_type " + method),
