@@ -1,4 +1,5 @@
 add_subdirectory(simulated)
+add_subdirectory(account)
 add_subdirectory(asap3)
 add_subdirectory(host)
 add_subdirectory(gpu)

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "devices/account/account.hpp"
 #include "devices/device_list.hpp"
 #include "support/errors.hpp"
 #include "support/names.hpp"
@@ -89,6 +90,7 @@ std::vector<Option> all_device_options() {
   for (const Device* device : all_devices()) {
     options.insert(options.end(), device->info().options.begin(), device->info().options.end());
   }
+  std::ranges::copy(network_description().options(), std::back_inserter(options));
   return options;
 }
 
@@ -107,6 +109,22 @@ DeviceChoice choose_device(int rank, const Settings& settings) {
                       .place_on_node = place_on_node(rank, devices)},
           .view = settings.flag(view_option),
           .verify = settings.flag(verify_option)};
+}
+
+std::shared_ptr<Account> open_account(const DeviceChoice& choice, int rank, int ranks) {
+  std::vector<const Device*> used = choice.listed;
+  used.resize(std::min<std::size_t>(used.size(), ranks));
+  used.push_back(choice.device);
+  bool cards = false;
+  for (const Device* device : used) {
+    if (!device->info().simulated && device != all_devices().front()) {
+      return std::make_shared<Account>();
+    }
+    cards = cards || device->info().simulated;
+  }
+  const KernelRequest& request = choice.request;
+  return std::make_shared<Account>(Cluster(request.settings, ranks, request.threads, cards), rank,
+                                   choice.device->ratings(request.settings));
 }
 
 DeviceChoice on_host(DeviceChoice choice) {

@@ -55,6 +55,11 @@ Json as_json(const ComparedKernel& row, const Comparison& comparison) {
     json.update(
         {{"cycles", cost->cycles}, {"joules", cost->joules}, {"link_seconds", cost->link_seconds}});
   }
+  if (const auto& cost = row.modelled) {
+    json["modelled"] = {{"seconds", to_json(by_component(cost->seconds))},
+                        {"joules", to_json(cost->joules)},
+                        {"limit", name_of(limit_of(cost->seconds))}};
+  }
   return json;
 }
 
@@ -85,9 +90,11 @@ std::string row_line(const ComparedKernel& row, const Comparison& comparison) {
   const Rates rates = rates_of(row, comparison);
   text += fmt::format(" {:>8.1e} {:>10} {:>8}", row.error, readable(1e6 * row.seconds),
                       readable(rates.gflops));
-  if (!row.simulated) return fmt::format("{} {:>9}\n", text, readable(rates.speedup));
-  return fmt::format("{} {:>9} {:>11}\n", text, readable(rates.gflops_per_watt),
-                     readable(rates.gflops_per_mm2));
+  text += row.simulated ? fmt::format(" {:>9} {:>11}", readable(rates.gflops_per_watt),
+                                      readable(rates.gflops_per_mm2))
+                        : fmt::format(" {:>9}", readable(rates.speedup));
+  return fmt::format("{} {:>12}\n", text,
+                     row.modelled ? readable(1e6 * row.modelled->seconds.total()) : "-");
 }
 
 std::string section(const Comparison& comparison, bool simulated, const std::string& title) {
@@ -96,8 +103,8 @@ std::string section(const Comparison& comparison, bool simulated, const std::str
     if (row.simulated == simulated) lines += row_line(row, comparison);
   }
   if (lines.empty()) return {};
-  return fmt::format("\n{}\n  {:<9} {:<18} {:>10} {:>10} {:>8} {:>10} {:>8} {}\n{}", title,
-                     "device", "kernel", "size", "padding", "error", "time/us", "GFLOPS",
+  return fmt::format("\n{}\n  {:<9} {:<18} {:>10} {:>10} {:>8} {:>10} {:>8} {}  modelled/us\n{}",
+                     title, "device", "kernel", "size", "padding", "error", "time/us", "GFLOPS",
                      simulated ? " GFLOPS/W  GFLOPS/mm2" : " over AIJ", lines);
 }
 
@@ -113,7 +120,8 @@ std::string comparison_table(const Comparison& comparison) {
          section(comparison, false, "Measured: one multiply in double precision, on " + threads) +
          section(comparison, true, "Simulated: one multiply on the device, without its host link") +
          "\n* is the device's own choice. The error is the largest |y - A x| / (|A| |x|) of a "
-         "row.\n";
+         "row.\nThe modelled time is on the described machines, from x on the host to y on the "
+         "host.\n";
 }
 
 std::string comparison_json(const Comparison& comparison) {

@@ -20,6 +20,7 @@ struct ComparedKernel {
   double error = 0;
   double seconds = 0;  // wall time, or else simulated time
   std::optional<SimulatedCost> cost;
+  std::optional<JobCost> modelled;  // with x and y in the host's memory
 };
 
 struct Comparison {

@@ -1,10 +1,38 @@
 #include "outputs/json.hpp"
 
+#include <bit>
 #include <cmath>
 
 #include "support/version.hpp"
 
 namespace diasolve {
+namespace {
+
+using LedgerNumbers = std::array<double, sizeof(Ledger) / sizeof(double)>;
+
+template <class Key>
+Json nonzero_members(const Tally<Key>& tally) {
+  Json json = Json::object();
+  for (const Key key : all_of_kind<Key>()) {
+    if (tally[key] != 0) json[std::string(name_of(key))] = tally[key];
+  }
+  return json;
+}
+
+Json roofline_json(const JobCost::Use& use) {
+  Json json{{"operations_per_second", use.roofline.operations},
+            {"bytes_per_second", use.roofline.bytes}};
+  if (use.cache_bytes_per_second > 0) json["cache_bytes_per_second"] = use.cache_bytes_per_second;
+  for (const SolvePhase phase : all_of_kind<SolvePhase>()) {
+    const auto [operations, bytes, seconds] = use.phases[phase];
+    if (seconds == 0) continue;
+    json["phases"][std::string(name_of(phase))] = {
+        {"operations", operations}, {"bytes", bytes}, {"seconds", seconds}};
+  }
+  return json;
+}
+
+}  // namespace
 
 std::string to_text(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
@@ -93,6 +121,38 @@ Json to_json(const DeviceReport& report) {
   return json;
 }
 
+Json to_json(const Tally<Component>& parts) {
+  Json json;
+  for (const Component part : all_of_kind<Component>())
+    json[std::string(name_of(part))] = parts[part];
+  json["total"] = parts.total();
+  return json;
+}
+
+Json to_json(const JobCost& cost) {
+  Json json{{"seconds", to_json(by_component(cost.seconds))},
+            {"joules", to_json(cost.joules)},
+            {"overlapped_seconds", nonzero_members(cost.overlapped_seconds)},
+            {"limit", name_of(limit_of(cost.seconds))},
+            {"phases", Json::object()}};
+  for (const SolvePhase phase : all_of_kind<SolvePhase>()) {
+    const auto& [seconds, work] = cost.phases[phase];
+    if (seconds.total() == 0) continue;
+    json["phases"][std::string(name_of(phase))] = {{"seconds", to_json(by_component(seconds))},
+                                                   {"limit", name_of(limit_of(seconds))},
+                                                   {"resources", nonzero_members(seconds)},
+                                                   {"work", nonzero_members(work)}};
+  }
+  for (const auto& [name, use] : cost.machines) json["rooflines"][name] = roofline_json(use);
+  return json;
+}
+
+Json as_record(const DeviceReport& report) {
+  Json json = to_json(report);
+  json["ledger"] = std::bit_cast<LedgerNumbers>(report.totals.modelled);
+  return json;
+}
+
 DeviceReport device_report_from(const Json& json) {
   const Json& plan = json.at("plan");
   DeviceReport report{
@@ -116,6 +176,9 @@ DeviceReport device_report_from(const Json& json) {
                                       .padding = candidate.at("padding"),
                                       .refusal = candidate.value("refusal", ""),
                                       .seconds = candidate.value("seconds", 0.0)});
+  }
+  if (json.contains("ledger") && json["ledger"].size() == LedgerNumbers().size()) {
+    report.totals.modelled = std::bit_cast<Ledger>(json["ledger"].get<LedgerNumbers>());
   }
   if (!report.simulated) {
     report.totals.link_bytes = json.value("link_bytes", std::int64_t{0});

@@ -6,7 +6,7 @@
 
 #include "outputs/document.hpp"
 #include "outputs/summary.hpp"
-#include "support/records.hpp"
+#include "support/job_cost.hpp"
 
 namespace diasolve {
 
@@ -26,6 +26,12 @@ void add_head(Document& document, Json printed, const std::string& options,
 Json to_json(const Timings& seconds);
 Json to_json(const Plan& plan);
 Json to_json(const DeviceReport& report);
+/// With `total`.
+Json to_json(const Tally<Component>& parts);
+Json to_json(const JobCost& cost);
+
+/// With the rank's ledger, which only the program reads.
+Json as_record(const DeviceReport& report);
 DeviceReport device_report_from(const Json& json);
 
 }  // namespace diasolve

@@ -19,6 +19,26 @@ void reduce_to_first_rank(MPI_Comm comm, std::vector<Row>& rows, MPI_Op operatio
              operation, 0, comm);
 }
 
+/// Gives the first rank, for each row, the parts of the rank whose sum is largest.
+void keep_slowest(MPI_Comm comm, std::vector<Tally<Component>>& rows) {
+  using Row = Tally<Component>;
+  const auto choose = [](void* in, void* kept, int* count, MPI_Datatype*) {
+    const std::span others(static_cast<const Row*>(in), *count);
+    std::ranges::transform(
+        others, std::span(static_cast<Row*>(kept), *count), static_cast<Row*>(kept),
+        [](const Row& a, const Row& b) { return a.total() >= b.total() ? a : b; });
+  };
+  MPI_Datatype row = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(sizeof(Row), MPI_BYTE, &row);
+  MPI_Type_commit(&row);
+  MPI_Op slowest = MPI_OP_NULL;
+  MPI_Op_create(choose, 0, &slowest);
+  MPI_Reduce(rank_in(comm) == 0 ? MPI_IN_PLACE : rows.data(), rows.data(),
+             static_cast<int>(rows.size()), row, slowest, 0, comm);
+  MPI_Op_free(&slowest);
+  MPI_Type_free(&row);
+}
+
 void append_number(std::string& text, double value, bool integer) {
   std::array<char, 32> digits{};
   char* const end = digits.data() + digits.size();
@@ -49,7 +69,12 @@ RunLog::RunLog(MPI_Comm comm, Kind kind) : comm_(comm), kind_(kind) {
                                    {"joules"},
                                    {"preconditioned_norm", true},
                                    {"event", true},
-                                   {"link_bytes", true}});
+                                   {"link_bytes", true},
+                                   {"modelled_seconds"}});
+  for (const Component part : all_of_kind<Component>()) {
+    columns_.push_back({"modelled_" + std::string(name_of(part)) + "_seconds"});
+  }
+  columns_.push_back({"modelled_joules"});
 }
 
 RunLog::RunLog(const StoredFile& file)
@@ -68,8 +93,11 @@ void RunLog::load(const StoredFile& file) {
   std::vector<std::string> datasets;
   datasets.reserve(columns_.size());
   for (const Column& column : columns_) datasets.push_back("/log/" + column.name);
-  // Release 0.1.0 had no link_bytes.
-  if (!file.has(datasets.back())) datasets.back().clear();
+  // Release 0.1.0 had no column after `event`.
+  for (auto newer = std::ranges::find(datasets, "/log/event") + 1; newer != datasets.end();
+       ++newer) {
+    if (!file.has(*newer)) newer->clear();
+  }
   rows_ = Spool(file, datasets);
   for (Column& column : columns_) column.sum = 0;
   rows_->read([&](std::span<const double> values) { add_up(values); });
@@ -80,7 +108,7 @@ void RunLog::add_up(std::span<const double> values) {
   for (std::size_t i = 0; i < values.size(); ++i) columns_[i % columns_.size()].sum += values[i];
 }
 
-void RunLog::open(const fs::path& path, const MultiplyTotals& totals) {
+void RunLog::open(const fs::path& path, const MultiplyTotals& totals, const Ledger& earlier) {
   agree(comm_, [&] {
     if (rank_in(comm_) != 0) return;
     remove_file(earlier_path(path));
@@ -92,9 +120,16 @@ void RunLog::open(const fs::path& path, const MultiplyTotals& totals) {
   });
   // The work so far belongs to no row.
   add({}, totals);
+  clear_rows();
+  modelled_so_far_ = earlier.seconds();
+  summed_so_far_.event_joules = earlier.event_joules.total();
+}
+
+void RunLog::clear_rows() {
   entries_.clear();
   slowest_.clear();
   summed_.clear();
+  modelled_.clear();
 }
 
 void RunLog::commit() {
@@ -108,19 +143,23 @@ void RunLog::add(const LogEntry& entry, const MultiplyTotals& totals) {
        static_cast<double>(totals.multiplies + totals.host_multiplies), totals.simulated.seconds});
   const auto link_bytes = static_cast<double>(totals.link_bytes + totals.simulated.link_bytes);
   const Summed old_sums = std::exchange(
-      summed_so_far_,
-      {totals.multiply_seconds, totals.flops, totals.bytes, totals.simulated.joules, link_bytes});
+      summed_so_far_, {totals.multiply_seconds, totals.flops, totals.bytes, totals.simulated.joules,
+                       link_bytes, totals.modelled.event_joules.total()});
   const double multiply_seconds = totals.multiply_seconds - old.multiply_seconds;
   entries_.push_back(entry);
   slowest_.push_back({clock_.lap(), multiply_seconds, totals.halo_seconds - old.halo_seconds,
                       slowest_so_far_.multiplies - old.multiplies,
                       totals.simulated.seconds - old.simulated_seconds});
   summed_.push_back({multiply_seconds, totals.flops - old_sums.flops, totals.bytes - old_sums.bytes,
-                     totals.simulated.joules - old_sums.joules, link_bytes - old_sums.link_bytes});
+                     totals.simulated.joules - old_sums.joules, link_bytes - old_sums.link_bytes,
+                     summed_so_far_.event_joules - old_sums.event_joules,
+                     totals.modelled.machines.idle_watts.total()});
+  const Tally<Component> old_modelled = std::exchange(modelled_so_far_, totals.modelled.seconds());
+  modelled_.emplace_back(modelled_so_far_).add(old_modelled, -1);
 }
 
 void RunLog::append_row(const LogEntry& entry, const Slowest& slowest, const Summed& summed,
-                        std::vector<double>& values) const {
+                        const Tally<Component>& modelled, std::vector<double>& values) const {
   const auto put = [&](auto value) { values.push_back(static_cast<double>(value)); };
   const bool multiplied = slowest.multiply_seconds > 0;
   put(entry.iteration.number);
@@ -141,6 +180,9 @@ void RunLog::append_row(const LogEntry& entry, const Slowest& slowest, const Sum
   put(entry.iteration.preconditioned);
   put(static_cast<int>(entry.iteration.event));
   put(summed.link_bytes);
+  put(modelled.total());
+  for (const double seconds : modelled.amounts) put(seconds);
+  put(summed.event_joules + summed.idle_watts * modelled.total());
 }
 
 void RunLog::write_csv(OutputFile& file) const {
@@ -166,19 +208,18 @@ void RunLog::write_rows(OutputFile& file, std::span<const double> values) const 
 void RunLog::flush() {
   reduce_to_first_rank(comm_, slowest_, MPI_MAX);
   reduce_to_first_rank(comm_, summed_, MPI_SUM);
+  keep_slowest(comm_, modelled_);
   agree(comm_, [&] {
     if (rank_in(comm_) != 0) return;
     std::vector<double> values;
     for (std::size_t i = 0; i < entries_.size(); ++i)
-      append_row(entries_[i], slowest_[i], summed_[i], values);
+      append_row(entries_[i], slowest_[i], summed_[i], modelled_[i], values);
     write_rows(*file_, values);
     add_up(values);
     rows_->append(values);
     rows_->spill();
   });
-  entries_.clear();
-  slowest_.clear();
-  summed_.clear();
+  clear_rows();
 }
 
 void RunLog::add_to(Document& document) const {

@@ -34,7 +34,8 @@ class RunLog {
   /// Takes over a stored run's rows. On the first rank.
   void load(const StoredFile& file);
   /// Collective. Starts the CSV file with the rows so far, and the next row's clock.
-  void open(const std::filesystem::path& path, const MultiplyTotals& totals);
+  /// The first row is charged with all modelled cost beyond `earlier`.
+  void open(const std::filesystem::path& path, const MultiplyTotals& totals, const Ledger& earlier);
   /// The earlier CSV file is no longer wanted: a file of this run has been published.
   void commit();
 
@@ -57,7 +58,7 @@ class RunLog {
     double seconds, multiply_seconds, halo_seconds, multiplies, simulated_seconds;
   };
   struct Summed {
-    double multiply_seconds, flops, bytes, joules, link_bytes;
+    double multiply_seconds, flops, bytes, joules, link_bytes, event_joules, idle_watts;
   };
   struct Column {
     std::string name;
@@ -66,8 +67,9 @@ class RunLog {
   };
 
   void append_row(const LogEntry& entry, const Slowest& slowest, const Summed& summed,
-                  std::vector<double>& values) const;
+                  const Tally<Component>& modelled, std::vector<double>& values) const;
   void write_rows(OutputFile& file, std::span<const double> values) const;
+  void clear_rows();
   void add_up(std::span<const double> values);
 
   MPI_Comm comm_;
@@ -82,9 +84,11 @@ class RunLog {
   Stopwatch clock_;
   Slowest slowest_so_far_{};
   Summed summed_so_far_{};
+  Tally<Component> modelled_so_far_;
   std::vector<LogEntry> entries_;
   std::vector<Slowest> slowest_;
   std::vector<Summed> summed_;
+  std::vector<Tally<Component>> modelled_;  // the slowest rank's count
 };
 
 }  // namespace diasolve

@@ -34,7 +34,7 @@ void StateWriter::add_to(Document& document, const RunIdentity& identity,
   for (const auto& dataset : document.shared) record["datasets"].push_back(dataset.path);
   for (const auto& dataset : document.wholes) record["datasets"].push_back(dataset.path);
   for (const auto& dataset : document.streamed) record["datasets"].push_back(dataset.path);
-  for (const DeviceReport& device : devices) record["devices"].push_back(to_json(device));
+  for (const DeviceReport& device : devices) record["devices"].push_back(as_record(device));
   document.texts.push_back({record_path, to_text(record)});
 }
 
@@ -94,7 +94,7 @@ void SavedRun::text(const std::string& name, std::string& value) {
 }
 
 std::vector<DeviceReport> gather_reports(MPI_Comm comm, const DeviceReport& mine) {
-  const std::vector<std::uint8_t> bytes = Json::to_cbor(to_json(mine));
+  const std::vector<std::uint8_t> bytes = Json::to_cbor(as_record(mine));
   const auto length = static_cast<int>(bytes.size());
   std::vector<int> lengths(rank_in(comm) == 0 ? size_of(comm) : 0);
   MPI_Gather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, 0, comm);

@@ -34,6 +34,12 @@ Json as_json(const Summary& summary) {
   if (std::ranges::any_of(summary.devices, &DeviceReport::simulated)) {
     json.update({{"simulated_seconds", summary.simulated_seconds}, {"joules", summary.joules}});
   }
+  if (const std::optional<JobCost> cost = cost_of_job(summary.devices)) {
+    json["modelled"] = to_json(*cost);
+    if (const std::string caveat = caveat_of(summary, *cost); !caveat.empty()) {
+      json["modelled"]["caveat"] = caveat;
+    }
+  }
   json["seconds"] = to_json(summary.seconds);
   json["devices"] = Json::array();
   for (const DeviceReport& device : summary.devices) json["devices"].push_back(to_json(device));
@@ -41,6 +47,14 @@ Json as_json(const Summary& summary) {
 }
 
 }  // namespace
+
+std::string caveat_of(const Summary& summary, const JobCost& cost) {
+  std::string text = summary.account_starts_late ? "it counts only from the resume" : "";
+  if (!cost.has_library_work) return text;
+  return text + (text.empty() ? "" : "; ") +
+         "PETSc's own work is priced from its count of flops, which leaves out its messages and "
+         "packages such as hypre and MUMPS";
+}
 
 std::string summary_json(const Summary& summary) { return to_text(as_json(summary)) + '\n'; }
 

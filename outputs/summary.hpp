@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "outputs/document.hpp"
+#include "support/job_cost.hpp"
 #include "support/run_records.hpp"
 
 namespace diasolve {
@@ -20,9 +21,13 @@ struct Summary {
   // The job's: each iteration's slowest rank, and all ranks' energy.
   double simulated_seconds = 0;
   double joules = 0;
+  bool account_starts_late = false;  // at a resume, for want of the ranks' earlier ones
   std::optional<SolveSummary> solve;
   std::optional<EvolveSummary> evolve;
 };
+
+/// What the modelled cost leaves out in this run alone; empty if nothing.
+std::string caveat_of(const Summary& summary, const JobCost& cost);
 
 std::string summary_json(const Summary& summary);
 std::string summary_table(const Summary& summary);

@@ -70,6 +70,29 @@ std::string result_line(const Summary& summary, const SolveSummary& solve) {
   return line("result", text);
 }
 
+/// Only for someone who asks about a described machine, lest it be taken for the wall time.
+std::string modelled_lines(const Summary& summary) {
+  const bool wanted = std::ranges::any_of(summary.devices, &DeviceReport::simulated) ||
+                      std::ranges::any_of(std::array{"-dia_machine", "-dia_host_", "-dia_network_"},
+                                          [&](const char* start) {
+                                            return summary.options.find(start) != std::string::npos;
+                                          });
+  const std::optional<JobCost> cost = wanted ? cost_of_job(summary.devices) : std::nullopt;
+  if (!cost) return {};
+  const auto split = [](const Tally<Component>& parts, std::string_view unit) {
+    std::string text = fmt::format("{:.3g} {}:", parts.total(), unit);
+    for (const Component part : all_of_kind<Component>()) {
+      text += fmt::format(" {} {:.3g},", name_of(part), parts[part]);
+    }
+    text.pop_back();
+    return text;
+  };
+  const std::string caveat = caveat_of(summary, *cost);
+  return line("modelled", fmt::format("{}; limited by {}", split(by_component(cost->seconds), "s"),
+                                      name_of(limit_of(cost->seconds)))) +
+         line("", split(cost->joules, "J")) + (caveat.empty() ? "" : line("", caveat));
+}
+
 }  // namespace
 
 std::string summary_table(const Summary& summary) {
@@ -94,6 +117,7 @@ std::string summary_table(const Summary& summary) {
                  fmt::format("{:.3g} s and {:.3g} J on the device, {:.3g} s on its host link",
                              summary.simulated_seconds, summary.joules, link_seconds));
   }
+  text += modelled_lines(summary);
   const Timings& seconds = summary.seconds;
   text += line("seconds", fmt::format("read {:.2f}, plan {:.2f}, solve {:.2f}, write {:.2f}",
                                       seconds.read, seconds.plan, seconds.solve, seconds.write));

@@ -9,6 +9,8 @@ struct Profiler {
   void (*begin)(Phase) = [](Phase) {};
   void (*end)(Phase) = [](Phase) {};
   void (*add_flops)(double) = [](double) {};
+  /// Those that PETSc itself has done since the last call.
+  double (*take_library_flops)() = [] { return 0.0; };
 };
 inline Profiler profiler;
 

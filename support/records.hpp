@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "support/cost.hpp"
+#include "support/ledger.hpp"
 #include "support/plan.hpp"
 
 namespace diasolve {
@@ -20,6 +20,7 @@ struct MultiplyTotals {
   double bytes = 0;             // the stored matrix, x and y, once each a multiply
   std::int64_t link_bytes = 0;  // between the host and a real device, for any purpose
   SimulatedCost simulated;
+  Ledger modelled;  // of all the rank's work, not only its multiplies
 
   MultiplyTotals& operator+=(const MultiplyTotals& more) {
     multiplies += more.multiplies;
@@ -32,6 +33,7 @@ struct MultiplyTotals {
     bytes += more.bytes;
     link_bytes += more.link_bytes;
     simulated += more.simulated;
+    modelled.add(more.modelled);
     return *this;
   }
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "devices/account/cluster.hpp"
 #include "devices/host/kernels.hpp"
 #include "spmv/planner.hpp"
 #include "support/race.hpp"
@@ -179,13 +180,16 @@ class HostDevice final : public Device {
     for (const Format format : all_formats()) info_.kernels.emplace_back(name_of(format));
     info_.kernels.emplace_back(name_of(Format::hybrid));
     info_.kernels.emplace_back(merge_name);
+    std::ranges::copy(host_description().options(), std::back_inserter(info_.options));
   }
 
   const DeviceInfo& info() const override { return info_; }
 
-  std::vector<Constant> constants(const Settings& /*settings*/) const override {
-    return {{"slice_height", slice_rows, "rows", Standing::assumed},
-            {"block_height", block_height, "rows", Standing::assumed}};
+  std::vector<Constant> constants(const Settings& settings) const override {
+    std::vector<Constant> all = host_description().constants(settings);
+    all.push_back({"slice_height", slice_rows, "rows", Standing::assumed});
+    all.push_back({"block_height", block_height, "rows", Standing::assumed});
+    return all;
   }
 
   Plan plan(const CsrView& matrix, const KernelRequest& request) const override {

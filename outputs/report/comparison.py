@@ -41,10 +41,12 @@ def rows_table(rows: list[Record], simulated: bool) -> Html:
             return [*counts, "refused: " + row["refusal"]]
         return [*counts, scientific(row["error"]),
                 duration(row["simulated_seconds" if simulated else "seconds"]),
-                *(significant(row[rate]) if rate in row else "–" for rate in RATES[simulated])]
+                *(significant(row[rate]) if rate in row else "–" for rate in RATES[simulated]),
+                duration(row["modelled"]["seconds"]["total"]) if "modelled" in row else "–"]
 
     header = ["device", "kernel", "size", "stored zeros", "error", "time"]
-    return table([*header, *RATES[simulated].values()], map(cells, rows), words=2)
+    return table([*header, *RATES[simulated].values(), "modelled, host to host"], map(cells, rows),
+                 words=2)
 
 
 def measured_charts(result: Result) -> list[Chart]:

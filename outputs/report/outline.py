@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from . import comparison, evolution, matrix, overlay, progress, simulated
+from . import comparison, evolution, matrix, modelled, overlay, progress, simulated
 from .drawing import Chart, as_html
 from .markup import Html, document, pairs, tag
 from .result import Result
@@ -58,6 +58,7 @@ def single_page(result: Result) -> str:
         section("Simulated", comparison.simulated_kernel_blocks(result)),
         section("Convergence", progress.convergence_blocks(result)),
         section("Over time", evolution.evolution_blocks(result)),
+        section("On the modelled machines", modelled.modelled_blocks(result)),
         section("Simulated devices", simulated.simulated_blocks(result)),
         section("Where the wall time went", progress.time_blocks(result)),
         section("How it was run", [pairs(origin)] if origin else []))
@@ -74,7 +75,7 @@ def overlay_page(results: list[Result]) -> str:
         section("Over time", overlay.output_charts(entries)),
         section("Kernels", overlay.kernel_charts(entries)),
         section("Where the wall time went", overlay.time_charts(entries)),
-        section("Simulated devices", overlay.cost_charts(entries)),
+        section("On the modelled machines", overlay.cost_charts(entries)),
         section("How they were run", [pairs(commands)] if commands else []))
 
 

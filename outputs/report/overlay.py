@@ -10,6 +10,7 @@ from .comparison import rows_of
 from .drawing import (BLUE, COLOURS, GREEN, ORANGE, PALE, PURPLE, Chart, bars, count_along,
                       height_for, legend_above, logarithmic, plot_series, stacked_bars)
 from .markup import Html, table, tag
+from .modelled import account_of, split_chart
 from .progress import job_phases, residuals
 from .result import Array, Result
 from .verdict import Verdict, judge, method_of, places
@@ -137,7 +138,15 @@ def time_charts(entries: list[Entry]) -> list[Chart]:
 
 
 def cost_charts(entries: list[Entry]) -> list[Chart]:
+    """The host's runs join the simulated ones, unless some result is too old to have an account."""
     runs = [entry for entry in entries if entry.result.simulated]
+    accounts = {entry.label: entry.result.facts["modelled"] for entry in entries
+                if "modelled" in entry.result.facts}
+    if (any(account_of(entry.result) for entry in entries)
+            and all(entry.label in accounts for entry in runs)):
+        return [split_chart(title, "", {label: each[key] for label, each in accounts.items()}, unit)
+                for title, key, unit in (("Modelled time", "seconds", "s"),
+                                         ("Modelled energy", "joules", "J"))]
 
     def chart(title: str, column: str, unit: str) -> Chart:
         values = [entry.result.total(column) for entry in runs]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from matplotlib.axes import Axes
 
-from .drawing import BLUE, ORANGE, PALE, Chart, bars, height_for
+from .drawing import BLUE, PALE, Chart, bars, height_for
 from .markup import Html, table, tag
 from .result import Record, Result
 from .wording import counted, duration, quantity, ratio, significant
@@ -80,16 +80,6 @@ def share_chart(title: str, caption: str, shares: dict[str, float]) -> Chart:
     return Chart(title, caption, draw, height=height_for(len(shares)))
 
 
-def link_chart(usage: Usage) -> Chart:
-    seconds = [usage.slowest("simulated_seconds"), usage.slowest("link_seconds")]
-    return Chart(
-        f"Simulated time of {usage.device}",
-        "The slowest rank's. The link to the host is counted apart.",
-        lambda axes: bars(axes, ["on the device", "on the host link"], seconds,
-                          [duration(each) for each in seconds], [BLUE, ORANGE]),
-        height=height_for(2))
-
-
 def energy_charts(usage: Usage) -> list[Chart]:
     phases = {name.removesuffix("_joules"): joules for name, joules in usage.figures.items()
               if name.endswith("_joules") and joules > 0 and name != "load_joules"}
@@ -105,7 +95,7 @@ def energy_charts(usage: Usage) -> list[Chart]:
 
 
 def usage_charts(usage: Usage) -> list[Chart]:
-    charts = [link_chart(usage)]
+    charts = []
     if shares := usage.busy_shares():
         charts.append(share_chart(f"How busy {usage.device} was",
                                   "The share of cycles at work, as a mean over the cores.", shares))

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 from .comparison import best_of, rows_of
 from .matrix import share_on_diagonals
+from .modelled import account_of, limit_sentence
 from .progress import job_phases
-from .result import Result
+from .result import Record, Result
 from .simulated import MEMORIES, Usage, usages
 from .wording import counted, duration, quantity, ratio, scientific, significant
 
@@ -85,7 +86,6 @@ def add_story(verdict: Verdict, result: Result) -> None:
 
 
 def add_device_limit(verdict: Verdict, usage: Usage) -> None:
-    on_device, on_link = usage.slowest("simulated_seconds"), usage.slowest("link_seconds")
     if shares := usage.busy_shares():
         part, share = next(iter(shares.items()))
         verdict.limits.append(f"On {usage.device} the busiest part was the {part}, at work in "
@@ -99,9 +99,14 @@ def add_device_limit(verdict: Verdict, usage: Usage) -> None:
         state = max(states, key=lambda name: states[name])
         verdict.limits.append(f"On {usage.device} the cores in use spent {states[state]:.0%} of "
                               f"their cycles {state}.")
-    if on_link > on_device > 0:
-        verdict.limits.append(f"The host link of {usage.device} took "
-                              f"{significant(on_link / on_device)} times as long as the device.")
+
+
+def add_account(verdict: Verdict, account: Record) -> None:
+    caveat = f" But {account['caveat']}." if "caveat" in account else ""
+    verdict.happened.append(
+        f"On the described machines the run takes {duration(account['seconds']['total'])} and "
+        f"{quantity(account['joules']['total'], 'J')}.{caveat}")
+    verdict.limits.append(limit_sentence(account))
 
 
 def add_host_limit(verdict: Verdict, result: Result) -> None:
@@ -154,6 +159,9 @@ def run_tiles(result: Result) -> list[tuple[str, str]]:
     tiles = [(name, f"{facts[name]:,}") for name in ("rows", "nonzeros") if name in facts]
     tiles.append((f"wall time per {result.pass_name}",
                   duration(ratio(result.total("seconds"), len(result.passes)))))
+    if account := account_of(result):
+        return [*tiles, ("modelled time", duration(account["seconds"]["total"])),
+                ("modelled energy", quantity(account["joules"]["total"], "J"))]
     if result.simulated:
         return [*tiles, ("simulated time", duration(result.total("simulated_seconds"))),
                 ("simulated energy", quantity(result.total("joules"), "J"))]
@@ -167,10 +175,12 @@ def judge_run(result: Result) -> Verdict:
     verdict.tiles = run_tiles(result)
     if verdict.tone == "bad":
         return verdict
+    if account := account_of(result):
+        add_account(verdict, account)
     if result.simulated:
         verdict.headline += " of wall time"
         verdict.happened.append(
-            f"The multiplies took {duration(result.total('simulated_seconds'))} of simulated time "
+            f"The devices' kernels took {duration(result.total('simulated_seconds'))} "
             f"and {quantity(result.total('joules'), 'J')}. The wall time is the simulator's.")
         for usage in usages(result):
             add_device_limit(verdict, usage)

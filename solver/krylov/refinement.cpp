@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "devices/account/account.hpp"
+#include "support/profile.hpp"
+
 namespace diasolve {
 namespace {
 
@@ -72,10 +75,12 @@ Ending Refinement::pass(int stalls) {
   pass_start_ = monitor.iteration();
   monitor.clean(r_);
   in_pass_ = true;
+  profiler.take_library_flops();
   Ending ending =
       inner_->solve(r_, d_, monitor.limits().iterations - pass_start_,
                     [this](std::int64_t number, double norm) { return watch(number, norm); });
   in_pass_ = false;
+  equations.space.account().library_work(profiler.take_library_flops());
   const bool interrupted = monitor.ending().has_value();
   ending = monitor.ending().value_or(ending);
   // A direct solve makes no convergence test, but is an iteration.
@@ -97,6 +102,7 @@ Ending Refinement::pass(int stalls) {
 
 std::optional<Ending> Refinement::watch(std::int64_t iteration, double norm) {
   Monitor& monitor = *monitor_;
+  monitor.equations().space.account().library_work(profiler.take_library_flops());
   if (iteration == 0) first_norm_ = norm;
   const bool done = norm <= reduction_ * first_norm_;
   // GMRES tests one iteration twice when it restarts.

@@ -1,7 +1,7 @@
 diasolve_library(multigrid
-  SOURCES coarsening.cpp factors.cpp field.cpp find_grid.cpp galerkin.cpp grid_operator.cpp
-          grid_rows.cpp intake.cpp kernels.cpp level.cpp lines.cpp multigrid.cpp placement.cpp
-          row_scaling.cpp slab.cpp smoother.cpp strength.cpp survey.cpp transfer.cpp
+  SOURCES coarsening.cpp cycle_cost.cpp factors.cpp field.cpp find_grid.cpp galerkin.cpp
+          grid_operator.cpp grid_rows.cpp intake.cpp kernels.cpp level.cpp lines.cpp multigrid.cpp
+          placement.cpp row_scaling.cpp slab.cpp smoother.cpp strength.cpp survey.cpp transfer.cpp
   USES diasolve_host diasolve_agreement)
 # No simulator replays these kernels, and they are written with plain operators.
 set_source_files_properties(kernels.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

@@ -23,6 +23,9 @@ class Exchange {
   std::size_t sent() const { return sent_.starts.back(); }
   std::size_t received() const { return received_.starts.back(); }
 
+  int sent_to(int rank) const { return sent_.counts[rank]; }
+  int received_from(int rank) const { return received_.counts[rank]; }
+
   Exchange reversed() const {
     Exchange back = *this;
     std::swap(back.sent_, back.received_);

@@ -13,6 +13,8 @@ class IncompleteFactors {
   Diagonal inverse_pivots() const { return lines_.array(lines_.arrays() - 1); }
   /// Of L or U, by the slot's side of the centre.
   Diagonal entries(const GridOperator& matrix, int slot, Orientation orientation) const;
+  const Lines& lines() const { return lines_; }
+  bool has_own_entries() const { return has_own_entries_; }
 
  private:
   class Elimination;

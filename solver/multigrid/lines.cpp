@@ -85,6 +85,12 @@ Lines::Lines(const Slab& slab, int arrays)
   table_.assign(std::size_t(slab.planes().size() + 2 * ghosts) * stride_, zeros);
 }
 
+std::size_t Lines::bytes() const {
+  std::vector<const float*> lines = table_;
+  std::ranges::sort(lines);
+  return (std::unique(lines.begin(), lines.end()) - lines.begin()) * line_floats() * sizeof(float);
+}
+
 float* Lines::allocate(std::size_t lines) {
   const std::size_t floats = lines * line_floats();
   const std::size_t bytes = (floats + 2 * margin) * sizeof(float);

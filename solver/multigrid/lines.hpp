@@ -65,6 +65,9 @@ class Lines {
   /// Whether these planes all share the memory of the first, so that work on one serves for all.
   bool repeats(RowRange planes) const;
 
+  /// Of the lines that differ.
+  std::size_t bytes() const;
+
   /// Collective. Fills the ghost planes.
   void fetch_ghosts();
   /// Collective. The same lines with their ghosts, as another slab shares them out.

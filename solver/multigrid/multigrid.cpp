@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "solver/multigrid/cycle_cost.hpp"
 #include "solver/multigrid/intake.hpp"
 #include "solver/multigrid/level.hpp"
 #include "solver/multigrid/own_communicator.hpp"
@@ -20,12 +21,14 @@ class Multigrid::Cycle {
   Cycle(MPI_Comm comm, const multigrid::GridRows& rows, const Lattice& lattice,
         const MultigridSettings& settings)
       : comm_(comm),
+        account_(settings.account ? settings.account : std::make_shared<Account>()),
         placement_({comm_.get(), rank_in(comm), size_of(comm), settings.threads,
-                    &multigrid::kernels_for(settings.instruction_set)},
+                    &multigrid::kernels_for(settings.instruction_set), account_.get()},
                    rows, lattice),
         intake_(take_in(rows, placement_, settings.symmetric)),
         row_factors_(undo_row_scaling(intake_.matrix)),
-        finest_(std::move(intake_.matrix)) {}
+        finest_(std::move(intake_.matrix)),
+        cost_(finest_, placement_) {}
 
   void apply(Orientation orientation, std::span<const double> r, std::span<double> z);
   std::string describe() const;
@@ -38,10 +41,12 @@ class Multigrid::Cycle {
   void finish(Orientation orientation, double scale, std::span<double> z);
 
   multigrid::OwnCommunicator comm_;
+  std::shared_ptr<Account> account_;
   multigrid::Placement placement_;
   multigrid::Intake intake_;
   std::optional<multigrid::Field> row_factors_;  // the finest level is these times the matrix
   Level finest_;
+  multigrid::CycleCost cost_;
   std::vector<double> staged_;
 };
 
@@ -103,6 +108,8 @@ void Multigrid::Cycle::finish(Orientation orientation, double scale, std::span<d
 
 void Multigrid::Cycle::apply(Orientation orientation, std::span<const double> r,
                              std::span<double> z) {
+  const Account::Scope charged(*account_, SolvePhase::preconditioner);
+  cost_.charge(*account_);
   placement_.stage(r, staged_);
   // Most residuals fit float32 as they are, and finding that out first would cost a pass. A scale
   // kept from the last call would make the bits depend on the calls before.

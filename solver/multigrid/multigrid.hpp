@@ -10,11 +10,14 @@
 
 namespace diasolve {
 
+class Account;
+
 struct MultigridSettings {
   int threads = 1;
   std::string instruction_set = "auto";  // or a name from host::instruction_sets()
   /// The matrix is symmetric, or is so but for rows of the identity. The cycle then is too.
   bool symmetric = false;
+  std::shared_ptr<Account> account;  // that is charged for each cycle, if any
 };
 
 /// One V-cycle of structured multigrid, as a preconditioner. docs/multigrid.md has the method.

@@ -31,6 +31,7 @@ class Placement {
 
   Origin origin(Index y, Index z) const { return origins_[line_of(y, z)]; }
   const std::vector<RowRange>& strays() const { return strays_; }
+  const Exchange& exchange() const { return exchange_; }
   std::size_t stray_count() const { return exchange_.sent(); }
   std::size_t staged_count() const { return exchange_.received(); }
 

@@ -1,5 +1,6 @@
 #include "solver/multigrid/slab.hpp"
 
+#include "devices/account/account.hpp"
 #include "devices/host/schedule.hpp"
 
 #if defined(__SSE__)
@@ -138,6 +139,13 @@ void PlaneRoutes::run(std::size_t plane_floats, const std::function<const float*
               &requests.emplace_back());
   }
   MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+
+  // The set-up is not modelled.
+  if (!team_.account || team_.account->phase() != SolvePhase::preconditioner) return;
+  Messages messages = team_.account->messages();
+  for (const Route& route : sends_) messages.send(route.peer, 4.0 * count);
+  for (const Route& route : receives_) messages.receive(route.peer, 4.0 * count);
+  team_.account->exchange(messages.delay());
 }
 
 }  // namespace diasolve::multigrid

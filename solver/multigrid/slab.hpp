@@ -9,6 +9,10 @@
 
 #include "support/indices.hpp"
 
+namespace diasolve {
+class Account;
+}
+
 namespace diasolve::multigrid {
 
 struct Kernels;
@@ -20,6 +24,7 @@ struct Team {
   int ranks = 1;
   int threads = 1;
   const Kernels* kernels = nullptr;
+  Account* account = nullptr;
 };
 
 /// The floats in the widest vector.

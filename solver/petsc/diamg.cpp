@@ -89,7 +89,8 @@ class Diamg final : public PcType {
     }
     const MultigridSettings settings{.threads = choice.request.threads,
                                      .instruction_set = instruction_set_for(choice.request),
-                                     .symmetric = system.traits().free_rows_symmetric};
+                                     .symmetric = system.traits().free_rows_symmetric,
+                                     .account = choice.account};
     const auto points = boxes ? std::span(boxes->points) : std::span<GlobalIndex>();
     if (on_any_rank(system.comm(), choice.device != &gpu_device())) {
       multigrid_.emplace(system.comm(), system.view(), *grid, settings, points);

@@ -1,6 +1,8 @@
 #include "solver/petsc/events.hpp"
 
+#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "solver/petsc/failure.hpp"
 #include "support/profile.hpp"
@@ -11,6 +13,7 @@ namespace {
 constexpr std::array names{"DiaPlan", "DiaRefresh", "DiaMult", "DiaSweep"};
 std::array<PetscLogEvent, names.size()> events;
 bool registered = false;
+double flops_known = 0;  // our own, and those of PETSc's that have been taken
 
 PetscLogEvent petsc_event(Phase event) {
   if (!registered) {
@@ -41,7 +44,17 @@ void profile_in_petsc_log() {
             static_cast<void>(PetscLogEventEnd(events[static_cast<std::size_t>(phase)], nullptr,
                                                nullptr, nullptr, nullptr));
           },
-      .add_flops = [](double flops) { check(PetscLogFlops(flops)); }};
+      .add_flops =
+          [](double flops) {
+            flops_known += flops;
+            check(PetscLogFlops(flops));
+          },
+      .take_library_flops =
+          [] {
+            PetscLogDouble all = 0;
+            check(PetscGetFlops(&all));
+            return std::max(all - std::exchange(flops_known, all), 0.0);
+          }};
 }
 
 }  // namespace diasolve

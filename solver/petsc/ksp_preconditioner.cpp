@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "devices/account/account.hpp"
 #include "solver/petsc/aij_blocks.hpp"
 #include "solver/petsc/shell.hpp"
 #include "support/agreement.hpp"
+#include "support/profile.hpp"
 
 namespace diasolve {
 namespace {
@@ -67,12 +69,16 @@ void KspPreconditioner::follow_jacobi() {
 
 void KspPreconditioner::apply(const Vector& r, Vector& z) {
   if (std::exchange(ahead_, false)) return;
+  Account& account = equations_->space.account();
+  const Account::Scope charged(account, SolvePhase::preconditioner);
   if (factors_) {
     equations_->space.scale_rows(z, *factors_, r);
   } else if (PcType* own = own_type_of(pc_); own && plain_) {
     own->apply(r, z);
   } else {
+    profiler.take_library_flops();
     window_->show(r, z, [&](Vec in, Vec out) { precondition(ksp_, in, out); });
+    account.library_work(profiler.take_library_flops());
   }
   if (equations_->subspace) equations_->subspace->project_step(equations_->space, z);
 }

@@ -18,6 +18,8 @@ class Meter {
   Meter(std::vector<Operators*> operators, const std::optional<DeviceReport>& earlier);
 
   Operators& main() const { return *operators_.front(); }
+  const std::vector<Operators*>& all() const { return operators_; }
+  const MultiplyTotals& earlier() const { return earlier_; }
   MultiplyTotals totals() const;
   DeviceReport report() const;
   bool fell_back() const;

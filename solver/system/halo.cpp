@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "devices/account/account.hpp"
 #include "support/collective.hpp"
 
 namespace diasolve {
@@ -54,6 +55,13 @@ std::span<const double> Halo::finish() {
   MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
   requests_.clear();
   return ghost_values_;
+}
+
+Delay Halo::delay(const Account& account) const {
+  Messages messages = account.messages();
+  for (const Message& out : sent_) messages.send(out.rank, 8.0 * out.count);
+  for (const Message& in : fetched_) messages.receive(in.rank, 8.0 * in.count);
+  return messages.delay();
 }
 
 void Halo::add_to_owners(std::span<const double> of_ghosts, std::span<double> y) {

@@ -9,6 +9,9 @@
 
 namespace diasolve {
 
+class Account;
+struct Delay;
+
 /// Fetches the entries of a shared-out vector that this rank needs from others. Collective.
 class Halo {
  public:
@@ -30,6 +33,9 @@ class Halo {
 
   /// The way back: adds a value for each ghost to its row of y, in rank order.
   void add_to_owners(std::span<const double> of_ghosts, std::span<double> y);
+
+  /// What the model gives one exchange.
+  Delay delay(const Account& account) const;
 
  private:
   /// One neighbour's stretch of a buffer.

@@ -1,5 +1,6 @@
 #include "solver/system/operators.hpp"
 
+#include "devices/account/account.hpp"
 #include "solver/system/border.hpp"
 #include "support/collective.hpp"
 #include "support/profile.hpp"
@@ -17,20 +18,33 @@ DeviceChoice with_any_kernel(DeviceChoice choice) {
   return choice;
 }
 
-DeviceChoice with_own_link_count(DeviceChoice choice) {
+DeviceChoice with_own_counts(DeviceChoice choice, MPI_Comm comm) {
+  choice.account = open_account(choice, rank_in(comm), size_of(comm));
   choice.request.link_bytes = std::make_shared<std::int64_t>();
   return choice;
+}
+
+/// The host's part of an exchange: it gathers the rows to send, and multiplies the ghosts.
+void charge_foreign_product(Account& account, const System& system) {
+  const CsrView& foreign = system.view().foreign;
+  const double rows =
+      static_cast<double>(system.coupled_rows().size() + system.halo().sent_rows().size());
+  if (rows == 0) return;
+  account.host_pass(2.0 * foreign.nonzeros(),
+                    12.0 * foreign.nonzeros() + 8.0 * foreign.columns + 24 * rows);
 }
 
 }  // namespace
 
 void ExactOperator::multiply(const Vector& x, Vector& y) {
+  const Account::Scope charged(account_, SolvePhase::checks);
   const Stopwatch watch;
   system_.multiply(x.on_host(), y.on_host_to_overwrite());
   count(watch);
 }
 
 void ExactOperator::multiply_transpose(const Vector& x, Vector& y) {
+  const Account::Scope charged(account_, SolvePhase::checks);
   const Stopwatch watch;
   system_.multiply_transpose(x.on_host(), y.on_host());
   count(watch);
@@ -45,11 +59,19 @@ void ExactOperator::count(const Stopwatch& watch) {
   totals_.bytes += (sizeof(double) + sizeof(Index)) * nonzeros +
                    sizeof(double) * (view.own.rows + view.own.columns);
   profiler.add_flops(2 * nonzeros);
+
+  account_.count_flops(2 * nonzeros);
+  const double start = account_.now();
+  const double stored = 12.0 * view.own.nonzeros() + 4.0 * view.own.rows;
+  account_.host_pass(2.0 * view.own.nonzeros(),
+                     stored + 8.0 * view.own.columns + 16.0 * view.own.rows, stored);
+  account_.exchange(system_.halo().delay(account_), account_.now() - start);
+  charge_foreign_product(account_, system_);
 }
 
 DeviceOperator::DeviceOperator(const System& system, MultiplyTotals& totals,
                                const DeviceChoice& choice, Role role)
-    : SystemOperator(system, totals),
+    : SystemOperator(system, totals, *choice.account),
       choice_(choice),
       role_(role),
       single_precision_(on_any_rank(system.comm(), choice.device->info().simulated)),
@@ -73,6 +95,8 @@ Kernel& DeviceOperator::plan() {
 
 template <class OwnPart>
 void DeviceOperator::overlap(const Vector& x, Vector& y, OwnPart own_part) {
+  const Account::Scope charged(account_, SolvePhase::multiply);
+  const double start = account_.now();
   Halo& halo = system_.halo();
   Stopwatch watch;
   halo.start(x.on_host());
@@ -87,14 +111,16 @@ void DeviceOperator::overlap(const Vector& x, Vector& y, OwnPart own_part) {
   totals_.multiply_seconds += watch.lap();
   const std::span<const double> ghosts = halo.finish();
   totals_.halo_seconds += watch.lap();
+  count(own_, system_.view().own);
+  account_.exchange(halo.delay(account_), account_.now() - start);
   add_foreign_product(ghosts, y.on_host());
   totals_.multiply_seconds += watch.lap();
-  count(own_, system_.view().own);
   count_multiply();
 }
 
 void DeviceOperator::multiply_resident(ResidentKernel& kernel, const Vector& x, Vector& y,
                                        SweepWork* work) {
+  const Account::Scope charged(account_, SolvePhase::multiply);
   const Stopwatch watch;
   double halo_seconds = 0;
   const ResidentKernel::Trade trade = [&](std::span<const double> sent) {
@@ -102,6 +128,7 @@ void DeviceOperator::multiply_resident(ResidentKernel& kernel, const Vector& x, 
     system_.halo().send(sent);
     const std::span<const double> ghosts = system_.halo().finish();
     halo_seconds = halo_watch.seconds();
+    account_.exchange(system_.halo().delay(account_));
     return ghosts;
   };
   kernel.multiply(x, y, &trade, work);
@@ -117,6 +144,7 @@ void DeviceOperator::add_foreign_product(std::span<const double> ghosts, std::sp
   if (!choice_.device->info().simulated ||
       view.foreign.nonzeros() <= foreign_share_for_device * static_cast<double>(view.nonzeros())) {
     profiler.add_flops(2.0 * view.foreign.nonzeros());
+    charge_foreign_product(account_, system_);
     return system_.add_foreign_product(ghosts, y);
   }
   foreign_product_.resize(y.size());
@@ -147,6 +175,8 @@ void DeviceOperator::sweep(const Vector& x, Vector& y, SweepWork& work) {
   if (y.device_rows()) return Operator::sweep(x, y, work);
   const std::int64_t pattern = system_.revision().pattern;
   if (std::exchange(border_pattern_, pattern) != pattern) border_ = border_of(system_);
+  // Only the host's own kernels leave x and y in the cache for the work around them.
+  if (kernel.latest_cost()) account_.host_pass(0, 16.0 * y.size());
   WorkOffBorder interior(work, border_);
   for (const RowRange rows : border_) work.before(0, rows);
   overlap(x, y, [&] { kernel.sweep(x.on_host(), y.on_host(), border_.empty() ? work : interior); });
@@ -156,6 +186,7 @@ void DeviceOperator::sweep(const Vector& x, Vector& y, SweepWork& work) {
 void DeviceOperator::multiply_transpose(const Vector& x, Vector& y) {
   Kernel& kernel = transposed_.kernel_for(system_.view().own, system_.revision());
   const ProfiledScope scope(Phase::multiply);
+  const Account::Scope charged(account_, SolvePhase::multiply);
   Stopwatch watch;
   kernel.multiply(x.on_host(), y.on_host());
   totals_.multiply_seconds += watch.lap();
@@ -163,6 +194,8 @@ void DeviceOperator::multiply_transpose(const Vector& x, Vector& y) {
   totals_.halo_seconds += watch.lap();
   profiler.add_flops(2.0 * system_.view().foreign.nonzeros());
   count(transposed_, system_.view().own);
+  charge_foreign_product(account_, system_);
+  account_.exchange(system_.halo().delay(account_));
   count_multiply();
 }
 
@@ -171,12 +204,14 @@ void DeviceOperator::count(const PlannedBlock& block, const CsrView& entries) {
   if (role_ == Role::chosen) totals_.device_flops += 2.0 * entries.nonzeros();
   totals_.bytes += kernel.plan().bytes + sizeof(double) * (entries.rows + entries.columns);
   if (const SimulatedCost* cost = kernel.latest_cost()) totals_.simulated += *cost;
+  account_.multiply(kernel, entries);
   profiler.add_flops(block.flops());
 }
 
 void DeviceOperator::count_multiply() {
   ++(role_ == Role::chosen ? totals_.multiplies : totals_.host_multiplies);
   totals_.flops += 2.0 * system_.view().nonzeros();
+  account_.count_flops(2.0 * system_.view().nonzeros());
 }
 
 void DeviceOperator::verify(const Vector& x, const Vector& y) const {
@@ -190,10 +225,17 @@ void DeviceOperator::verify(const Vector& x, const Vector& y) const {
 
 Operators::Operators(const System& system, const DeviceChoice& choice)
     : system_(system),
-      choice_(with_own_link_count(choice)),
+      choice_(with_own_counts(choice, system.comm())),
       space_(system.comm(), system.rows(), choice_),
-      exact_(system, totals_),
-      on_device_(system, totals_, choice_, DeviceOperator::Role::chosen) {}
+      exact_(system, totals_, account()),
+      on_device_(system, totals_, choice_, DeviceOperator::Role::chosen) {
+  account().set_rows(system.rows().size());
+  if (!choice.device->info().simulated) return;
+  account().follow([this] { return DeviceMeter() += totals_.simulated; });
+}
+
+// A preconditioner may hold on to the account.
+Operators::~Operators() { account().follow({}); }
 
 SystemOperator& Operators::in_double() {
   if (fast().single_precision()) return exact_;
@@ -209,6 +251,7 @@ MultiplyTotals Operators::totals() const {
   MultiplyTotals totals = totals_;
   totals.host_vector_operations = space_.handed_to_host();
   totals.link_bytes = *choice_.request.link_bytes;
+  totals.modelled = account().ledger();
   return totals;
 }
 

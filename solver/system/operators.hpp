@@ -12,12 +12,14 @@ namespace diasolve {
 /// A System's multiplies by one of the ways to do them. They add to a rank's totals.
 class SystemOperator : public Operator {
  public:
-  SystemOperator(const System& system, MultiplyTotals& totals) : system_(system), totals_(totals) {}
+  SystemOperator(const System& system, MultiplyTotals& totals, Account& account)
+      : system_(system), totals_(totals), account_(account) {}
   virtual void multiply_transpose(const Vector& x, Vector& y) = 0;
 
  protected:
   const System& system_;
   MultiplyTotals& totals_;
+  Account& account_;
 };
 
 /// By the System's own plain loops, in double. It checks every answer.
@@ -77,10 +79,12 @@ class Operators {
  public:
   Operators(const System& system, const DeviceChoice& choice);
   Operators(const Operators&) = delete;
+  ~Operators();
 
   const System& system() const { return system_; }
   const DeviceChoice& choice() const { return choice_; }
   Space& space() { return space_; }
+  Account& account() const { return *choice_.account; }
   ExactOperator& exact() { return exact_; }
   /// On the device, or on the host once `fall_back` has been called.
   DeviceOperator& fast() { return on_host_ ? *on_host_ : on_device_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "devices/account/account.hpp"
 #include "support/collective.hpp"
 #include "support/profile.hpp"
 
@@ -20,16 +21,28 @@ void Operator::sweep(const Vector& x, Vector& y, SweepWork& work) {
 }
 
 Space::Space(MPI_Comm comm, const Share& rows, const DeviceChoice& choice)
-    : comm_(comm), rows_(rows), off_host_(choice.device->info().keeps_vectors) {
+    : comm_(comm),
+      rows_(rows),
+      off_host_(choice.device->info().keeps_vectors),
+      account_(choice.account ? choice.account : std::make_shared<Account>()) {
   agree(comm, [&] { unit_ = choice.device->vector_unit(choice.request); });
   on_host_instead_ = !unit_;
   if (!unit_) unit_ = on_host(choice).device->vector_unit(choice.request);
 }
 
-VectorUnit& Space::unit(int flops) {
-  profiler.add_flops(static_cast<double>(flops) * rows_.size());
+VectorUnit& Space::unit(int flops, int streams) {
+  const double rows = rows_.size();
+  profiler.add_flops(flops * rows);
+  account_->count_flops(flops * rows);
+  if (!off_host_) account_->host_pass(flops * rows, 8 * streams * rows);
   if (on_host_instead_) ++handed_to_host_;
   return *unit_;
+}
+
+template <class Sums>
+Sums Space::over_ranks(const Sums& mine) {
+  account_->sum();
+  return reduce(comm_, MPI_SUM, mine);
 }
 
 Vector Space::copy_of(const Vector& vector) {
@@ -39,13 +52,17 @@ Vector Space::copy_of(const Vector& vector) {
 }
 
 void Space::combine(Vector& y, Term a, Term b, Term c) {
-  unit(2 * ((b.weight != 0) + (c.weight != 0))).combine(y, a, b, c);
+  const auto read = [&y](Term term) { return term.weight != 0 && term.vector != &y; };
+  unit(2 * ((b.weight != 0) + (c.weight != 0)), 2 + read(a) + read(b) + read(c))
+      .combine(y, a, b, c);
 }
 
-void Space::scale_rows(Vector& y, RowFactors d, const Vector& x) { unit(1).scale_rows(y, d, x); }
+void Space::scale_rows(Vector& y, RowFactors d, const Vector& x) {
+  unit(1, d.of_row ? 4 : 3).scale_rows(y, d, x);
+}
 
 Dots Space::dots(const Vector& a, const Vector& b) {
-  return reduce(comm_, MPI_SUM, unit(4).dots(a, b));
+  return over_ranks(unit(4, &a == &b ? 1 : 2).dots(a, b));
 }
 
 double Space::norm(const Vector& vector) {
@@ -56,35 +73,37 @@ double Space::norm(const Vector& vector) {
 double Space::largest(const Vector& vector) {
   double most = 0;
   for (const double value : vector.on_host()) most = std::max(most, std::abs(value));
+  account_->host_pass(0, 8.0 * vector.size());
+  account_->sum();
   return reduce(comm_, MPI_MAX, most);
 }
 
 double Space::advance(double alpha, const Vector& p, const Vector& q, Vector& x, Vector& r) {
-  return reduce(comm_, MPI_SUM, unit(6).advance(alpha, p, q, x, r));
+  return over_ranks(unit(6, 6).advance(alpha, p, q, x, r));
 }
 
 Dots Space::multiply_and_dot(Operator& matrix, const Vector& x, const Vector& a, Vector& b) {
   const ProfiledScope scope(Phase::sweep);
-  return reduce(comm_, MPI_SUM, unit(4).multiply_and_dot(matrix, x, a, b));
+  return over_ranks(unit(4, &a == &x ? 0 : 1).multiply_and_dot(matrix, x, a, b));
 }
 
 double Space::turn_and_multiply(Operator& matrix, double beta, const Vector& z, Vector& p,
                                 Vector& q) {
   const ProfiledScope scope(Phase::sweep);
-  return reduce(comm_, MPI_SUM, unit(4).turn_and_multiply(matrix, beta, z, p, q));
+  return over_ranks(unit(4, 2).turn_and_multiply(matrix, beta, z, p, q));
 }
 
 CgSums Space::advance_turn_and_multiply(Operator& matrix, double alpha, double beta, RowFactors d,
                                         Vector& x, Vector& r, Vector& p, Vector& q) {
   const ProfiledScope scope(Phase::sweep);
-  return reduce(comm_, MPI_SUM,
-                unit(20).advance_turn_and_multiply(matrix, alpha, beta, d, x, r, p, q));
+  return over_ranks(
+      unit(20, d.of_row ? 6 : 5).advance_turn_and_multiply(matrix, alpha, beta, d, x, r, p, q));
 }
 
 double Space::leap(Operator& matrix, RowFactors carry, RowFactors push, const Vector& previous,
                    const Vector& x, Vector& next) {
   const ProfiledScope scope(Phase::sweep);
-  return reduce(comm_, MPI_SUM, unit(7).leap(matrix, carry, push, previous, x, next));
+  return over_ranks(unit(7, push.of_row ? 3 : 1).leap(matrix, carry, push, previous, x, next));
 }
 
 double weighted_norm(MPI_Comm comm, std::span<const double> values,

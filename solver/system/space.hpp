@@ -29,6 +29,7 @@ class Space {
   const Share& rows() const { return rows_; }
   /// Whether this rank's vectors live across a link, so that `on_host` costs a transfer.
   bool off_host() const { return off_host_; }
+  Account& account() const { return *account_; }
   /// How many operations the device has handed to the host.
   std::int64_t handed_to_host() const { return handed_to_host_; }
 
@@ -53,12 +54,16 @@ class Space {
               const Vector& x, Vector& next);
 
  private:
-  /// Counts one operation of so many flops a row.
-  VectorUnit& unit(int flops);
+  /// Counts one operation of so many flops a row. On the host it moves `streams` numbers a row,
+  /// besides a multiply's x and y.
+  VectorUnit& unit(int flops, int streams);
+  template <class Sums>
+  Sums over_ranks(const Sums& mine);
 
   MPI_Comm comm_;
   Share rows_;
   bool off_host_;
+  std::shared_ptr<Account> account_;
   std::unique_ptr<VectorUnit> unit_;
   bool on_host_instead_ = false;
   std::int64_t handed_to_host_ = 0;

@@ -46,7 +46,10 @@ def test_measured_and_simulated_figures_stay_apart(compared):
 def test_the_file_holds_the_rows(compared):
     with h5py.File(compared.folder / "table.h5") as table:
         for number, row in enumerate(compared.summary["results"]):
-            assert dict(table[f"results/{number}"].attrs) == row
+            stored = table[f"results/{number}"]
+            if modelled := row.pop("modelled", None):
+                assert dict(stored["modelled/seconds"].attrs) == modelled["seconds"]
+            assert dict(stored.attrs) == row
 
 
 def test_a_simulated_row_costs_what_a_multiply_does(compared):

@@ -6,6 +6,7 @@ add_subdirectory(asap3)
 diasolve_library(device_checks SOURCES checks.cpp shapes.cpp USES diasolve_spmv)
 diasolve_test(conformance SOURCES conformance_test.cpp vector_conformance_test.cpp
               USES diasolve_device_checks diasolve_devices rapidcheck)
+add_subdirectory(account)
 add_subdirectory(gpu)
 add_subdirectory(tensor)
 add_subdirectory(fpga)

@@ -55,7 +55,8 @@ def test_a_timeline_holds_every_simulated_rank_and_spans_its_multiply(tmp_path, 
         assert start >= track_ends[span["tid"]]
         track_ends[span["tid"]] = end
         device = owners[span["pid"]].split()[2]
-        device_ends[device] = max(device_ends[device], end)
+        if "modelled clock" not in owners[span["pid"]]:
+            device_ends[device] = max(device_ends[device], end)
     assert set(device_ends) == set(devices[1:])
     for report in done.summary["devices"][1:]:
         assert report["multiplies"] == 1

@@ -127,6 +127,16 @@ def test_a_simulated_run_shows_corrections_and_how_busy_each_device_was(folder):
     assert all(0 < share <= 1 for share in fpga.busy_shares().values())
 
 
+def test_a_simulated_run_has_rooflines_and_a_limit_for_each_phase(folder):
+    shown = page(folder, "simulated")
+    assert {"Modelled time", "Modelled energy"} <= set(shown.charts)
+    assert "memory, 102 GB/s" in shown.charts["Roofline of mlu270"]
+    assert {"multiply", "checks", "cache, 50 GB/s"} <= set(shown.charts["Roofline of host"])
+    # So small a system is all starts and waits.
+    assert re.search(r"multiply\s*the (link's latency|device's launches)", shown.text)
+    assert "Modelled time" not in page(folder, "solve").charts
+
+
 def test_an_evolve_shows_its_outputs_and_its_field(folder):
     shown = page(folder, "evolve")
     assert "in 60 steps" in shown.text and {"x[1176]", "x[1186]"} <= set(shown.charts["Outputs"])
@@ -144,7 +154,7 @@ def test_a_comparison_keeps_measured_and_simulated_kernels_apart(folder):
 def test_several_results_share_their_axes(folder):
     shown = page(folder, "solve", ODD_NAME, "simulated", "evolve", "compare")
     assert "5 results, of which 1 failed" in shown.text
-    for title, numbers in (("Residual by iteration", "123"), ("Simulated time", "3"),
+    for title, numbers in (("Residual by iteration", "123"), ("Modelled time", "1234"),
                            ("Residual by wall time, on the host", "12"), ("Output y0", "4")):
         assert "".join(label[0] for label in shown.charts[title] if ": " in label) == numbers
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "devices/account/account.hpp"
 #include "devices/device_list.hpp"
 #include "outputs/comparison.hpp"
 #include "outputs/output_lock.hpp"
@@ -82,6 +83,19 @@ MultiplyTotals run_kernel(Trial& trial, Kernel& kernel, ComparedKernel& row, Com
   return totals;
 }
 
+/// Of a multiply that has just been done.
+std::optional<JobCost> modelled_cost(const DeviceChoice& choice, const Kernel& kernel,
+                                     const CsrView& matrix) {
+  const std::shared_ptr<Account> account = open_account(choice, 0, 1);
+  account->set_rows(matrix.rows);
+  if (const SimulatedCost* cost = kernel.latest_cost()) {
+    account->follow([cost] { return DeviceMeter() += *cost; });
+  }
+  account->multiply(kernel, matrix);
+  const DeviceReport report{.totals = {.modelled = account->ledger()}};
+  return cost_of_job({&report, 1});
+}
+
 /// A row for each of the device's kernels, or for the one asked for, with what counting can tell.
 std::vector<ComparedKernel> planned_rows(const Device& device, const CsrView& matrix,
                                          KernelRequest request) {
@@ -120,6 +134,7 @@ void compare_kernels(Session& session, const Device& device, Trial& trial, Compa
       comparison.seconds.plan += watch.lap();
       if (kernel) {
         const MultiplyTotals totals = run_kernel(trial, *kernel, row, comparison.results.front());
+        row.modelled = modelled_cost({.device = &device, .request = request}, *kernel, trial.csr());
         std::optional<DeviceReport>& first = comparison.first_device;
         if (!first || (row.chosen && first->device == row.device)) {
           first = {row.device,     row.simulated, trial.csr().rows, trial.csr().nonzeros(),

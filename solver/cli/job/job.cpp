@@ -5,8 +5,8 @@
 #include <limits>
 #include <set>
 
+#include "devices/account/cluster.hpp"
 #include "outputs/result_files.hpp"
-#include "solver/cli/job/timeline.hpp"
 #include "solver/cli/options/options.hpp"
 #include "solver/petsc/options.hpp"
 
@@ -26,15 +26,21 @@ Pacer pacer_for(const Session& session) {
 
 /// Each device's machine description as it was for this run, without which its cycles say little.
 void add_constants(Document& document, const Settings& settings, int ranks) {
-  std::set<const Device*> met;
-  for (int rank = 0; rank < ranks; ++rank) {
-    const Device* device = choose_device(rank, settings).device;
-    if (!met.insert(device).second) continue;
-    for (const Constant& constant : device->constants(settings)) {
-      document.attributes.push_back(
-          {"/constants/" + device->info().name, constant.name, constant.value});
+  const auto add = [&](const std::string& machine, const std::vector<Constant>& constants) {
+    for (const Constant& constant : constants) {
+      document.attributes.push_back({"/constants/" + machine, constant.name, constant.value});
     }
+  };
+  const DeviceChoice choice = choose_device(0, settings);
+  std::set<std::string> met;
+  std::vector<const Device*> used = choice.listed;
+  used.resize(std::min<std::size_t>(used.size(), ranks));
+  used.push_back(on_host(choice).device);
+  for (const Device* device : used) {
+    if (met.insert(device->info().name).second)
+      add(device->info().name, device->constants(settings));
   }
+  add("network", network_description().constants(settings));
 }
 
 }  // namespace
@@ -49,8 +55,8 @@ Job::Job(Session& session, const std::string& command, RunLog::Kind kind,
       summary_{.command = command, .options = options_in_effect()},
       io_mode_(session.settings.text(options::io_mode) == "collective" ? IoMode::collective
                                                                        : IoMode::serial),
-      pacer_(pacer_for(session)) {
-  check_timeline_request(session);
+      pacer_(pacer_for(session)),
+      timeline_(session) {
   agree(session.comm, [&] {
     if (rank_in(session.comm) != 0) return;
     for (const fs::path& path : {paths_.output(), paths_.result(), paths_.log()}) {
@@ -84,7 +90,9 @@ SavedState Job::recall(std::uint64_t fingerprint, const Share& rows) {
 
 void Job::begin(std::int64_t latest, const Meter& meter) {
   meter_ = &meter;
-  write_timeline(session_, meter.main());
+  timeline_.begin(meter);
+  summary_.account_starts_late =
+      on_any_rank(session_.comm, latest > 0 && !meter.earlier().modelled.is_kept());
   agree(session_.comm, [&] {
     if (rank_in(session_.comm) != 0 || session_.settings.flag(options::resume)) return;
     const fs::path aside = move_checkpoints_aside(paths_);
@@ -93,7 +101,7 @@ void Job::begin(std::int64_t latest, const Meter& meter) {
         "moved an unfinished run's checkpoint aside; -resume -output {} would go on from it",
         aside.string()));
   });
-  log_.open(paths_.log(), meter.totals());
+  log_.open(paths_.log(), meter.totals(), meter.earlier().modelled);
   latest_.iteration.number = latest;
   pacer_.start(latest);
   watch_.lap();
@@ -153,6 +161,7 @@ ExitCode Job::end(const RunResult& result, Document document) {
   summary_.seconds.plan = result.seconds.plan;
   summary_.seconds.solve = std::max(result.seconds.solve - summary_.seconds.write, 0.0);
   if (!result.was_done_already) log_.flush();
+  timeline_.end();
   summary_.devices = result.was_done_already ? resumed_.run->devices()
                                              : gather_reports(session_.comm, result.device);
   summary_.simulated_seconds = log_.sum("simulated_seconds");

@@ -6,6 +6,7 @@
 #include "outputs/summary.hpp"
 #include "solver/cli/job/pacer.hpp"
 #include "solver/cli/job/resume.hpp"
+#include "solver/cli/job/timeline.hpp"
 #include "solver/run/run.hpp"
 
 namespace diasolve {
@@ -57,6 +58,7 @@ class Job : public RunObserver {
   Summary summary_;
   IoMode io_mode_;
   Pacer pacer_;
+  TimelineFile timeline_;
   const Meter* meter_ = nullptr;
   LogEntry latest_;
   Stopwatch watch_;

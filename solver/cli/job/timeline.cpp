@@ -2,13 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "devices/account/account.hpp"
 #include "outputs/timeline.hpp"
 #include "solver/cli/options/options.hpp"
-#include "support/agreement.hpp"
+#include "support/collective.hpp"
 
 namespace diasolve {
 
-void check_timeline_request(const Session& session) {
+TimelineFile::TimelineFile(Session& session) : session_(session) {
   if (!session.settings.has(options::timeline)) return;
   bool simulated = false;
   for (int rank = 0; rank < size_of(session.comm) && !simulated; ++rank) {
@@ -26,17 +27,36 @@ void check_timeline_request(const Session& session) {
   });
 }
 
-void write_timeline(Session& session, Operators& operators) {
-  if (!session.settings.has(options::timeline)) return;
-  Kernel& kernel = operators.fast().plan();
-  Timeline timeline;
-  agree(session.comm, [&] { timeline = kernel.timeline(); });
-  publish_timeline(session.comm, timeline, operators.report().device,
-                   session.settings.text(options::timeline));
-  MPI_Allreduce(MPI_IN_PLACE, &timeline.omitted_spans, 1, MPI_INT64_T, MPI_SUM, session.comm);
-  if (timeline.omitted_spans == 0) return;
-  session.console.warn(fmt::format("-timeline keeps each rank's first {} spans, and left out {}",
-                                   Timeline::most_spans, timeline.omitted_spans));
+void TimelineFile::begin(const Meter& meter) {
+  if (!session_.settings.has(options::timeline)) return;
+  Kernel& kernel = meter.main().fast().plan();
+  agree(session_.comm, [&] { timeline_ = kernel.timeline(); });
+  device_ = meter.main().report().device;
+  write();
+  clock_ = std::make_shared<ClockTrace>();
+  for (const Operators* operators : meter.all()) clock_->now += operators->account().now();
+  for (const Operators* operators : meter.all()) operators->account().trace_into(clock_);
+
+  const std::int64_t omitted = reduce(session_.comm, MPI_SUM, timeline_.omitted_spans);
+  if (omitted == 0) return;
+  session_.console.warn(fmt::format("-timeline keeps each rank's first {} spans, and left out {}",
+                                    Timeline::most_spans, omitted));
+}
+
+void TimelineFile::end() {
+  if (!clock_) return;
+  Tally<Component, int> tracks;
+  for (const Component part : all_of_kind<Component>()) {
+    tracks[part] = timeline_.add_track({"modelled clock", std::string(name_of(part))});
+  }
+  for (const auto& [component, phase, start, seconds] : clock_->spans) {
+    timeline_.spans.push_back({tracks[component], name_of(phase), start, seconds});
+  }
+  write();
+}
+
+void TimelineFile::write() const {
+  publish_timeline(session_.comm, timeline_, device_, session_.settings.text(options::timeline));
 }
 
 }  // namespace diasolve

@@ -48,7 +48,7 @@ const Option io_mode{.name = "-io_mode",
                      .help = "write from the first rank, or from all through parallel HDF5",
                      .choices = {"serial", "collective"}};
 const Option timeline{.name = "-timeline",
-                      .help = "write one simulated multiply as a trace that Perfetto opens",
+                      .help = "write the modelled clock and one multiply, for Perfetto",
                       .placeholder = "FILE.json"};
 const Option resume{
     .name = "-resume", .kind = Kind::flag, .help = "go on from this output's checkpoint or result"};

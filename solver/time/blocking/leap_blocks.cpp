@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "devices/account/account.hpp"
 #include "devices/host/host_device.hpp"
 #include "devices/host/schedule.hpp"
 #include "support/collective.hpp"
@@ -270,7 +271,8 @@ void LeapBlocks::sweep(const std::vector<RowRange>& ranges,
   }
 }
 
-MultiplyTotals LeapBlocks::advance(std::span<const std::vector<double>> inputs, Watch& watch) {
+MultiplyTotals LeapBlocks::advance(std::span<const std::vector<double>> inputs, Watch& watch,
+                                   Account& account) {
   const ProfiledScope scope(Phase::sweep);
   Stopwatch clock;
   const auto count = static_cast<Index>(inputs.size());
@@ -313,6 +315,14 @@ MultiplyTotals LeapBlocks::advance(std::span<const std::vector<double>> inputs, 
       2.0 * count * static_cast<double>(system_.stiffness->view().nonzeros());
   work.bytes = count * (static_cast<double>(band_.bytes()) + 2.0 * sizeof(double) * own_.size());
   profiler.add_flops(work.flops + 5.0 * count * own_.size());
+
+  // However many steps there are, the band and the two states pass through memory once.
+  const Account::Scope charged(account, SolvePhase::multiply);
+  for (Index fetch = 0; fetch < std::min(count, 2); ++fetch) account.exchange(halo_.delay(account));
+  const double flops = work.flops + 5.0 * count * own_.size();
+  const double stored = static_cast<double>(band_.bytes() + 8 * (carries_.size() + pushes_.size()));
+  account.count_flops(flops);
+  account.host_pass(flops, stored + 32.0 * held_.size(), stored);
   return work;
 }
 

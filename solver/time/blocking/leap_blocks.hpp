@@ -32,7 +32,8 @@ class LeapBlocks {
   Vector previous() { return own_part(before_); }
 
   /// `inputs` has u for each step. Gives the work done.
-  MultiplyTotals advance(std::span<const std::vector<double>> inputs, Watch& watch);
+  MultiplyTotals advance(std::span<const std::vector<double>> inputs, Watch& watch,
+                         Account& account);
 
  private:
   /// One step's way through the rows.

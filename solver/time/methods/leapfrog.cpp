@@ -64,7 +64,8 @@ class Leapfrog final : public Stepper {
     }
     std::vector<std::vector<double>> inputs;
     for (const TimeStep& step : steps) inputs.push_back(inputs_for(step, last_size_));
-    stiffness_->operators().credit(blocks_->advance(inputs, watch));
+    Operators& operators = stiffness_->operators();
+    operators.credit(blocks_->advance(inputs, watch, operators.account()));
     x_ = blocks_->x();
     previous_ = blocks_->previous();
     return StepEnding::taken;

@@ -1,0 +1,1 @@
+diasolve_library(account SOURCES account.cpp cluster.cpp USES diasolve_simulated)
