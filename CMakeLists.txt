@@ -5,6 +5,9 @@ project(diasolve VERSION 0.1.0 LANGUAGES C CXX
 option(DIASOLVE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(DIASOLVE_INSTALL "Make the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(DIASOLVE_WERROR "Treat compiler warnings as errors" OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  set(DIASOLVE_MODULE AUTO CACHE STRING "Build the Python module: ON, OFF, or AUTO if it can be")
+endif()
 option(DIASOLVE_UNITY "Compile the sources of a folder as one file" ON)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -18,6 +21,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 include(cmake/dependencies.cmake)
+include(cmake/python.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(support)
@@ -27,9 +31,12 @@ add_subdirectory(inputs)
 add_subdirectory(outputs)
 add_subdirectory(solver)
 
-# The program and the library. To Ninja, the library's target name `diasolve` means bin/diasolve.
+# All that users run. To Ninja, the library's target name `diasolve` means bin/diasolve.
 add_custom_target(diasolve_product)
 add_dependencies(diasolve_product diasolve_program diasolve)
+if(DIASOLVE_MODULE)
+  add_dependencies(diasolve_product diasolve_module)
+endif()
 
 if(DIASOLVE_INSTALL)
   include(cmake/install.cmake)

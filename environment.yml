@@ -18,13 +18,16 @@ dependencies:
   - nlohmann_json
   - opencl-headers
   - zlib
-  # For `diasolve report`.
+  # For the Python module, and `diasolve report`.
   - python
+  - pip
+  - setuptools
+  - pybind11
+  - scipy
   - h5py
   - matplotlib-base
   # For the tests.
   - gtest
-  - pocl-cpu
   - rapidcheck
   - pytest
-  - scipy
+  - mpi4py

@@ -38,7 +38,8 @@ Waveform::Waveform(MPI_Comm comm, const std::string& source, std::int64_t inputs
     hertz_ = frequency_in(name, source);
   } else {
     try {
-      table_ = read_table(comm, source, options.spacing.has_value());
+      table_ =
+          options.table ? *options.table : read_table(comm, source, options.spacing.has_value());
     } catch (const Error& error) {
       throw InputError(
           fmt::format("-signal takes step, sine:HZ, ricker:HZ or a file: {}", error.what()));

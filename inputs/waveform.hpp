@@ -15,6 +15,7 @@ struct SignalOptions {
   std::optional<double> spacing;  // of the rows of a file that has no column of times
   double scale = 1;
   enum class Outside { refused, zero, hold } outside = Outside::refused;
+  const Table* table = nullptr;  // to copy in place of reading the file
 };
 
 /// A named signal, or a file with a column for each of its inputs. Faults are InputErrors on every

@@ -118,6 +118,11 @@ void RunLog::open(const fs::path& path, const MultiplyTotals& totals, const Ledg
     file_ = std::make_unique<OutputFile>(path, OutputFile::Mode::replace, path);
     write_csv(*file_);
   });
+  start(totals, earlier);
+}
+
+void RunLog::start(const MultiplyTotals& totals, const Ledger& earlier) {
+  if (rank_in(comm_) == 0 && !rows_) rows_.emplace(fs::path(), std::ssize(columns_));
   // The work so far belongs to no row.
   add({}, totals);
   clear_rows();
@@ -214,9 +219,10 @@ void RunLog::flush() {
     std::vector<double> values;
     for (std::size_t i = 0; i < entries_.size(); ++i)
       append_row(entries_[i], slowest_[i], summed_[i], modelled_[i], values);
-    write_rows(*file_, values);
     add_up(values);
     rows_->append(values);
+    if (!file_) return;
+    write_rows(*file_, values);
     rows_->spill();
   });
   clear_rows();

@@ -36,6 +36,8 @@ class RunLog {
   /// Collective. Starts the CSV file with the rows so far, and the next row's clock.
   /// The first row is charged with all modelled cost beyond `earlier`.
   void open(const std::filesystem::path& path, const MultiplyTotals& totals, const Ledger& earlier);
+  /// In place of `open`, for a log that stays in memory.
+  void start(const MultiplyTotals& totals, const Ledger& earlier = {});
   /// The earlier CSV file is no longer wanted: a file of this run has been published.
   void commit();
 

@@ -37,9 +37,18 @@ diasolve_library(time
   USES diasolve_choice)
 
 diasolve_library(run
-  SOURCES run/columns.cpp run/evolve.cpp run/multiply.cpp run/ordering.cpp run/portrait.cpp
-          run/receivers.cpp run/recorder.cpp run/run.cpp run/solve.cpp
+  SOURCES run/arrangement.cpp run/columns.cpp run/evolve.cpp run/kept_solver.cpp run/multiply.cpp
+          run/ordering.cpp run/portrait.cpp run/receivers.cpp run/recorder.cpp run/run.cpp
+          run/solve.cpp
   USES diasolve_time)
+
+diasolve_library(options
+  SOURCES options/command_line.cpp options/evolve_options.cpp options/options.cpp
+          options/petsc_names.cpp options/solver_options.cpp
+  USES diasolve_run)
+
+diasolve_library(guest SOURCES guest/arrays.cpp guest/guest.cpp guest/startup.cpp
+  USES diasolve_options)
 
 diasolve_library(cli
   SOURCES cli/help.cpp cli/last_words.cpp
@@ -50,13 +59,15 @@ diasolve_library(cli
           cli/commands/multiply_command.cpp cli/commands/report_command.cpp
           cli/commands/solve_command.cpp cli/commands/trial.cpp
           cli/job/job.cpp cli/job/resume.cpp cli/job/stop_signals.cpp cli/job/timeline.cpp
-          cli/options/command_line.cpp cli/options/evolve_options.cpp cli/options/options.cpp
-          cli/options/petsc_names.cpp cli/options/solver_options.cpp
-  USES diasolve_run diasolve_inputs diasolve_outputs)
+  USES diasolve_options diasolve_inputs diasolve_outputs)
 
 add_executable(diasolve_program cli/main.cpp)
 target_link_libraries(diasolve_program PRIVATE diasolve_cli)
 set_target_properties(diasolve_program PROPERTIES OUTPUT_NAME diasolve)
+
+if(DIASOLVE_MODULE)
+  add_subdirectory(python)
+endif()
 
 add_library(diasolve SHARED library.cpp)
 add_library(diasolve::diasolve ALIAS diasolve)

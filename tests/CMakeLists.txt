@@ -1,16 +1,6 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-# SciPy is the tests' oracle. The first python3 on the path may be one without it.
-function(diasolve_has_test_modules result candidate)
-  execute_process(COMMAND ${candidate} -c "import h5py, pytest, scipy"
-                  RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
-  if(failed)
-    set(${result} FALSE PARENT_SCOPE)
-  endif()
-endfunction()
-find_program(DIASOLVE_PYTHON python3 VALIDATOR diasolve_has_test_modules REQUIRED)
-
 # Lets Open MPI run as root and on few cores, and start quickly. hwloc's plugins look for graphics
 # cards, which is a third of a launch. Other MPIs ignore these.
 set(DIASOLVE_TEST_ENVIRONMENT
@@ -85,5 +75,8 @@ add_subdirectory(regression)
 add_subdirectory(solver/library)
 add_subdirectory(solver/multigrid)
 add_subdirectory(solver/plugin)
+if(DIASOLVE_MODULE)
+  add_subdirectory(solver/python)
+endif()
 add_subdirectory(benchmarks)
 add_subdirectory(studies)

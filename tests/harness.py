@@ -1,5 +1,6 @@
 """Runs the built program as a user would, and checks its answers with SciPy."""
 
+import importlib.util
 import json
 import os
 import subprocess
@@ -75,6 +76,16 @@ def succeed(folder, *arguments, **how):
     done = run(folder, *arguments, "-json", **how)
     assert done.code == 0, done.err
     return done
+
+
+def petsc4py_is_ours():
+    """Whether there is one on the PETSc that was built against, and Python can load our code."""
+    if os.environ.get("DIASOLVE_TEST_SANITIZED") or not importlib.util.find_spec("petsc4py"):
+        return False
+    import petsc4py
+    theirs = os.path.join(*(petsc4py.get_config()[key] for key in ("PETSC_DIR", "PETSC_ARCH")))
+    ours = os.environ.get("DIASOLVE_PETSC_PREFIX", theirs)
+    return os.path.realpath(theirs) == os.path.realpath(ours)
 
 
 def save_matrix(path, matrix):

@@ -178,6 +178,11 @@ double Account::now() {
   return now_;
 }
 
+void Account::restart() {
+  if (meter_) reading_ = meter_();
+  ledger_ = {.machines = ledger_.machines};
+}
+
 Ledger Account::ledger() {
   read_meter();
   return ledger_.is_kept() ? ledger_ : Ledger();

@@ -79,6 +79,8 @@ class Account {
   SolvePhase phase() const { return phase_; }
   double now();
   Ledger ledger();
+  /// Forgets all work so far.
+  void restart();
 
  private:
   Tally<Quantity>& work() { return ledger_.phases[phase_].work; }

@@ -9,7 +9,7 @@ import h5py
 
 from .drawing import as_png
 from .outline import main_charts, page_for
-from .result import BadInput, read_result
+from .result import BadInput, Result, read_result
 from .wording import printable
 
 FAULT, BAD_INPUT, WRITE_FAILED = 1, 2, 4
@@ -30,13 +30,20 @@ def publish(path: Path, content: bytes) -> None:
             partial.unlink()
 
 
-def draw(output: str, inputs: list[str]) -> bytes:
-    if output.endswith((".h5", ".hdf5")) or (os.path.isfile(output) and h5py.is_hdf5(output)):
-        raise BadInput(f"-output {output} names a result, not a page; try -output report.html")
-    results = [read_result(name) for name in inputs]
+def names_a_result(output: str) -> bool:
+    return output.endswith((".h5", ".hdf5")) or (os.path.isfile(output) and h5py.is_hdf5(output))
+
+
+def content_for(output: str, results: list[Result]) -> bytes:
     if output.lower().endswith(".png"):
         return as_png(main_charts(results))
     return page_for(results).encode()
+
+
+def draw(output: str, inputs: list[str]) -> bytes:
+    if names_a_result(output):
+        raise BadInput(f"-output {output} names a result, not a page; try -output report.html")
+    return content_for(output, [read_result(name) for name in inputs])
 
 
 def fail(code: int, message: str) -> int:

@@ -130,6 +130,7 @@ void LinearSolver::follow_new_values() {
   const std::string reached = rung_ > 0 ? ladder_[rung_].name : "first";
   rung_solver_.reset();
   weights_ = RowWeights(*system_);
+  for (std::vector<double>& mode : hints_.rigid_body_modes) multiply_rows(mode, balance_.columns);
   balance_ = balance(*system_);
   weights_.follow(balance_);
   for (std::vector<double>& mode : hints_.rigid_body_modes) divide_rows(mode, balance_.columns);
@@ -192,6 +193,16 @@ void LinearSolver::multiply(const Vector& x, Vector& y) {
   }
   operators().in_double().multiply(balanced ? *balanced : x, y);
   divide_rows(y.on_host(), balance_.rows);
+}
+
+void LinearSolver::precondition(const Vector& r, Vector& z, bool transposed) {
+  Vector balanced = operators().space().copy_of(r);
+  multiply_rows(balanced.on_host(), transposed ? balance_.columns : balance_.rows);
+  const bool symmetric = situation_.traits.free_rows_symmetric;
+  if (symmetric || transposed) subspace_->remove_means(balanced);
+  rung_solver().precondition(balanced, z, transposed);
+  if (symmetric || !transposed) subspace_->remove_means(z);
+  multiply_rows(z.on_host(), transposed ? balance_.rows : balance_.columns);
 }
 
 Outcome LinearSolver::check(const Vector& b, Vector& x) {

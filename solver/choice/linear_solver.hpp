@@ -36,6 +36,7 @@ class LinearSolver final : SolveObserver {
   const Situation& situation() const { return situation_; }
   const Subspace& subspace() const { return *subspace_; }
   const Tolerances& tolerances() const { return settings_.tolerances; }
+  void set_tolerances(const Tolerances& tolerances) { settings_.tolerances = tolerances; }
   /// Why the present solver was chosen.
   std::string choice() const;
 
@@ -50,6 +51,8 @@ class LinearSolver final : SolveObserver {
   Outcome check(const Vector& b, Vector& x);
   /// y = A x, in double.
   void multiply(const Vector& x, Vector& y);
+  /// z = M⁻¹ r, or M⁻ᵀ r, for the present solver's M.
+  void precondition(const Vector& r, Vector& z, bool transposed);
 
   /// What carries over from one solve to the next: the solver reached, and a move to the host.
   void exchange(StateArchive& archive);

@@ -97,6 +97,31 @@ void RungSolver::try_preconditioner() {
   check(PCApply(pc_, ones, result));
 }
 
+VecWindow& RungSolver::window() {
+  const System& system = groundwork_.matrix->system();
+  if (!window_) window_.emplace(as_vec(system.comm(), system.rows(), {}));
+  return *window_;
+}
+
+void RungSolver::precondition(const Vector& r, Vector& z, bool transposed) {
+  set_up();
+  if (preconditioner_failed_) {
+    throw InputError(
+        "the " + preconditioner_name() +
+        " preconditioner failed, most likely on a zero pivot; the matrix may be singular");
+  }
+  const Traits& traits = groundwork_.situation.traits;
+  // Several of PETSc's types lack the transposed form, which a symmetric matrix seldom needs.
+  PetscBool has_transpose = PETSC_FALSE;
+  check(PCApplyTransposeExists(pc_, &has_transpose));
+  const auto apply =
+      transposed && (has_transpose || !traits.symmetric) ? PCApplyTranspose : PCApply;
+  window().show(r, z, [&](Vec in, Vec out) { check(apply(pc_, in, out)); });
+  // It was the negated matrix that was factorised.
+  if (rung_.preconditioning == Preconditioning::cholesky && traits.diagonal_sign < 0)
+    groundwork_.matrix->operators().space().combine(z, -1 * z);
+}
+
 std::optional<Ending> RungSolver::reason_not_to_start() const {
   const Traits& traits = groundwork_.situation.traits;
   if (needs_symmetry(method_name()) && !traits.symmetric && !traits.suits_cg())
@@ -119,10 +144,8 @@ void RungSolver::solve(PosedSolve& posed) {
   } else if (KspType* own = own_type_of(ksp_.get())) {
     dynamic_cast<KspAdapter&>(*own).solve_posed(ksp_, posed);
   } else {
-    Space& space = equations.space;
-    if (!refinement_) refinement_.emplace(space);
-    if (!window_) window_.emplace(as_vec(space.comm(), space.rows(), {}));
-    InnerKsp inner(ksp_, *window_);
+    if (!refinement_) refinement_.emplace(equations.space);
+    InnerKsp inner(ksp_, window());
     posed.outcome = refinement_->solve(inner, monitor, posed.x_is_zero, posed.saved);
   }
 }

@@ -34,6 +34,8 @@ class RungSolver {
   void set_up();
   /// Applies the preconditioner once, to no purpose but what that sets up.
   void try_preconditioner();
+  /// z = M⁻¹ r, or M⁻ᵀ r. A preconditioner whose set-up failed is an InputError.
+  void precondition(const Vector& r, Vector& z, bool transposed);
   /// Sets `posed.outcome`. One of PETSc's methods is repeated until the true residual passes.
   void solve(PosedSolve& posed);
 
@@ -43,6 +45,7 @@ class RungSolver {
  private:
   void build();
   bool lacks_workspace();
+  VecWindow& window();
   std::optional<Ending> reason_not_to_start() const;
 
   Rung rung_;

@@ -6,10 +6,12 @@
 #include <vector>
 
 #include "outputs/console.hpp"
-#include "solver/cli/options/command_line.hpp"
+#include "solver/options/command_line.hpp"
 #include "support/errors.hpp"
 
 namespace diasolve {
+
+struct GivenArrays;
 
 /// What a command runs with. Its options have been read and checked.
 struct Session {
@@ -17,6 +19,7 @@ struct Session {
   Console& console;
   CommandLine& line;
   Settings settings;
+  GivenArrays* given = nullptr;  // in place of files, by a caller in the same process
 };
 
 struct Command {

@@ -11,7 +11,7 @@
 #include "solver/cli/command.hpp"
 #include "solver/cli/job/stop_signals.hpp"
 #include "solver/cli/last_words.hpp"
-#include "solver/cli/options/options.hpp"
+#include "solver/options/options.hpp"
 #include "solver/petsc/ksp_adapter.hpp"
 #include "solver/petsc/options.hpp"
 #include "support/agreement.hpp"
@@ -110,7 +110,12 @@ ExitCode run(const Command& command, const std::vector<Command>& commands,
   for (const Command& other : commands)
     std::ranges::copy(other.options, std::back_inserter(others));
 
-  CommandLine line(comm, arguments, console);
+  CommandLine line(comm, arguments, [&](const std::string& message) { console.warn(message); });
+  for (const char* file : {".petscrc", "petscrc"}) {
+    if (file_exists(file) && !find_option("-skip_petscrc")) {
+      console.notice(fmt::format("options in ./{} apply to this run", file));
+    }
+  }
   Session session{comm, console, line, line.read(command.name, own, others)};
   if (!line.files().empty()) {
     throw InputError(fmt::format("'{}' follows no option; see `diasolve {} --help`",

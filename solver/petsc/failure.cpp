@@ -1,9 +1,11 @@
 #include "solver/petsc/failure.hpp"
 
-#include <algorithm>
-#include <utility>
+#include <fmt/core.h>
 
-#include "support/errors.hpp"
+#include <algorithm>
+#include <array>
+#include <new>
+#include <utility>
 
 namespace diasolve {
 namespace {
@@ -25,11 +27,46 @@ PetscErrorCode raise(PetscErrorCode code, PetscErrorType type, const char* messa
   return PetscError(PETSC_COMM_SELF, __LINE__, "diasolve", __FILE__, code, type, "%s", message);
 }
 
+Error fault(const std::string& what) {
+  return {ExitCode::fault, what + ". This is a fault in diasolve; please report it"};
+}
+
 }  // namespace
 
 void capture_petsc_errors() {
   capturing = true;
   check(PetscPushErrorHandler(keep_message, nullptr));
+}
+
+ErrorCapture::ErrorCapture() : was_capturing_(capturing) { capture_petsc_errors(); }
+
+ErrorCapture::~ErrorCapture() {
+  static_cast<void>(PetscPopErrorHandler());
+  capturing = was_capturing_;
+  stopped_exception = nullptr;
+}
+
+Error current_error() {
+  Error out_of_memory{ExitCode::bad_input,
+                      "out of memory: the problem is too large; give the job more memory or nodes"};
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const PetscFailure& failure) {
+    if (failure.code() == PETSC_ERR_MEM) return out_of_memory;
+    constexpr std::array internal{PETSC_ERR_COR, PETSC_ERR_MEMC, PETSC_ERR_ARG_NULL,
+                                  PETSC_ERR_ARG_CORRUPT, PETSC_ERR_ARG_BADPTR};
+    if (std::ranges::count(internal, failure.code()) > 0)
+      return fault(fmt::format("PETSc: {}", failure.what()));
+    // The rest are what PETSc makes of options and matrices that it cannot take.
+    return {ExitCode::bad_input,
+            fmt::format("PETSc refused the options or the matrix: {}", failure.what())};
+  } catch (const std::bad_alloc&) {
+    return out_of_memory;
+  } catch (const std::exception& other) {
+    return fault(other.what());
+  }
 }
 
 void throw_failure(PetscErrorCode code) {

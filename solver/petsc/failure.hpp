@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "solver/petsc/versions.hpp"
+#include "support/errors.hpp"
 
 namespace diasolve {
 
@@ -21,6 +22,20 @@ class PetscFailure : public std::runtime_error {
 /// Stops PETSc from printing stack traces; its message goes into the PetscFailure instead.
 /// For our own programs only: a library leaves its host's handler alone.
 void capture_petsc_errors();
+
+/// The same for as long as it lives, after which the host's handler is back.
+class ErrorCapture {
+ public:
+  ErrorCapture();
+  ErrorCapture(const ErrorCapture&) = delete;
+  ~ErrorCapture();
+
+ private:
+  bool was_capturing_;
+};
+
+/// The exception being handled, as a user should hear of it.
+Error current_error();
 
 [[noreturn]] void throw_failure(PetscErrorCode code);
 

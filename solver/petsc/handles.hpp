@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "solver/petsc/failure.hpp"
+#include "support/agreement.hpp"
 #include "support/indices.hpp"
 
 namespace diasolve {
@@ -30,7 +31,8 @@ class Owned {
   ~Owned() {
     if (!handle_) return;
     // A factorisation on several ranks talks as it goes, and the others may not be unwinding.
-    const bool later = std::is_same_v<Handle, KSP> && std::uncaught_exceptions() > 0;
+    const bool later = std::is_same_v<Handle, KSP> && std::uncaught_exceptions() > 0 &&
+                       size_of(PetscObjectComm(as_object(handle_))) > 1;
     static_cast<void>(
         (later ? PetscObjectRegisterDestroy : PetscObjectDereference)(as_object(handle_)));
   }

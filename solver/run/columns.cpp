@@ -1,6 +1,10 @@
 #include "solver/run/columns.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+
+#include "solver/choice/advice.hpp"
 
 namespace diasolve {
 
@@ -37,6 +41,20 @@ Outcome Columns::check() {
     worst = std::max(worst, outcome.residual);
   }
   return {Ending::converged, logged_, worst};
+}
+
+SolveSummary Columns::summarise(const Outcome& outcome) const {
+  SolveSummary summary = describe(solver_);
+  summary.converged = outcome.converged();
+  summary.reason = name_of(outcome.ending);
+  summary.iterations = outcome.iterations;
+  summary.residual = outcome.residual;
+  summary.fell_back = solver_.operators().fell_back();
+  if (outcome.converged() || outcome.ending == Ending::stopped) return summary;
+  if (b_.size() > 1)
+    summary.advice = fmt::format("right-hand side {} of {}, ", column_ + 1, b_.size());
+  summary.advice += explain(outcome, solver_);
+  return summary;
 }
 
 void Columns::iterated(const Iteration& iteration) {

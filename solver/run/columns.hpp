@@ -5,23 +5,31 @@
 
 namespace diasolve {
 
+/// This rank's rows of vectors that someone else holds.
+using VectorViews = std::vector<std::span<const double>>;
+
 /// Solves for several right-hand sides in turn, and numbers all their iterations as one run,
 /// however many solvers share them. Collective.
 class Columns final : SolveObserver {
  public:
-  Columns(LinearSolver& solver, const VectorBlock& b, std::vector<Vector>& x,
-          const Reordering& order, RunObserver& observer)
-      : solver_(solver), b_(b), x_(x), order_(order), saved_view_(order), observer_(observer) {}
+  Columns(LinearSolver& solver, VectorViews b, std::vector<Vector>& x, const Reordering& order,
+          RunObserver& observer)
+      : solver_(solver),
+        b_(std::move(b)),
+        x_(x),
+        order_(order),
+        saved_view_(order),
+        observer_(observer) {}
 
   void resume(const SavedState& saved);
   /// Stops at the first column that does not converge.
   Outcome solve();
   /// The same, with no iteration.
   Outcome check();
+  SolveSummary summarise(const Outcome& outcome) const;
 
   /// The latest number in the log, or -1.
   std::int64_t logged() const { return logged_; }
-  std::size_t current() const { return column_; }
 
  private:
   void iterated(const Iteration& iteration) override;
@@ -31,7 +39,7 @@ class Columns final : SolveObserver {
   void exchange(StateArchive& archive);
 
   LinearSolver& solver_;
-  const VectorBlock& b_;
+  VectorViews b_;
   std::vector<Vector>& x_;
   const Reordering& order_;
   InUserOrder saved_view_;

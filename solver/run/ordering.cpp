@@ -96,6 +96,17 @@ Reordering in_whole_blocks(MPI_Comm comm, const RowBlock& matrix, int block_size
   return {comm, std::move(positions), matrix, partition, block_size};
 }
 
+std::vector<double> reshare(MPI_Comm comm, std::span<const double> rows, const Share& from,
+                            const Share& to) {
+  std::vector<int> counts;
+  GlobalIndex sent = from.first;
+  for (const GlobalIndex end : ends_of(comm, to)) {
+    const GlobalIndex next = std::clamp(end, from.first, from.last);
+    counts.push_back(static_cast<int>(next - std::exchange(sent, next)));
+  }
+  return deal(comm, rows, counts);
+}
+
 InUserOrder::InUserOrder(const Reordering& order)
     : active_(order.active()),
       converting_(

@@ -19,6 +19,10 @@ Reordering order_that_pays(MPI_Comm comm, const RowBlock& matrix, const RunSetti
 Reordering in_whole_blocks(MPI_Comm comm, const RowBlock& matrix, int block_size,
                            Partition partition);
 
+/// This rank's part `to` of a vector, of which it holds the part `from`.
+std::vector<double> reshare(MPI_Comm comm, std::span<const double> rows, const Share& from,
+                            const Share& to);
+
 /// Shows a solver in its own order what is stored in the user's.
 class InUserOrder {
  public:

@@ -249,10 +249,17 @@ void Operators::fall_back() {
 
 MultiplyTotals Operators::totals() const {
   MultiplyTotals totals = totals_;
-  totals.host_vector_operations = space_.handed_to_host();
+  totals.host_vector_operations = space_.handed_to_host() - handed_earlier_;
   totals.link_bytes = *choice_.request.link_bytes;
   totals.modelled = account().ledger();
   return totals;
+}
+
+void Operators::restart_totals() {
+  totals_ = {};
+  handed_earlier_ = space_.handed_to_host();
+  *choice_.request.link_bytes = 0;
+  account().restart();
 }
 
 DeviceReport Operators::report() const {

@@ -99,12 +99,15 @@ class Operators {
   /// Counts multiplies by this matrix that were done elsewhere.
   void credit(const MultiplyTotals& work) { totals_ += work; }
   MultiplyTotals totals() const;
+  /// Counts from zero again.
+  void restart_totals();
   DeviceReport report() const;
 
  private:
   const System& system_;
   DeviceChoice choice_;
   MultiplyTotals totals_;
+  std::int64_t handed_earlier_ = 0;  // of the space's operations, before the totals began
   Space space_;
   ExactOperator exact_;
   DeviceOperator on_device_;

@@ -10,7 +10,7 @@
 #include "outputs/output_lock.hpp"
 #include "solver/cli/commands/loading.hpp"
 #include "solver/cli/commands/trial.hpp"
-#include "solver/cli/options/options.hpp"
+#include "solver/options/options.hpp"
 #include "solver/petsc/options.hpp"
 #include "solver/run/portrait.hpp"
 #include "support/agreement.hpp"

@@ -6,7 +6,7 @@
 #include "devices/device_list.hpp"
 #include "outputs/json.hpp"
 #include "solver/cli/command.hpp"
-#include "solver/cli/options/options.hpp"
+#include "solver/options/options.hpp"
 
 namespace diasolve {
 namespace {

@@ -4,8 +4,8 @@
 #include "outputs/spool.hpp"
 #include "solver/cli/commands/evolve_input.hpp"
 #include "solver/cli/job/job.hpp"
-#include "solver/cli/options/evolve_options.hpp"
-#include "solver/cli/options/solver_options.hpp"
+#include "solver/options/evolve_options.hpp"
+#include "solver/options/solver_options.hpp"
 
 namespace diasolve {
 namespace {
@@ -84,22 +84,10 @@ ExitCode run_evolve(Session& session) {
   EvolveJob job(session, "evolve", RunLog::Kind::steps, inputs);
   EvolveInput input = read_evolve_input(session);
   job.has_read(input.source);
-  EvolveSettings settings = evolve_settings(session, input.model.order, input.usual_run);
-  settings.stepper.solver = solver;
-  const Recording& recording = settings.recording;
-  if ((recording.velocity || recording.acceleration) && !input.outputs) {
-    throw InputError(
-        "-record velocity and acceleration need -probe or -output_matrix, to say whose");
-  }
-
+  const EvolveSettings settings = settings_for(session, input, solver);
   RunResult result = evolve(std::move(input.model), settings, job);
   Document document = job.recordings();
-  if (input.outputs) {
-    document.attributes.push_back(
-        {"/y", "columns", input.outputs->column_names(recording.velocity, recording.acceleration)});
-  }
-  if (input.built_in_grid) result.grid = input.built_in_grid;
-  add_geometry(document, result, std::move(input.coordinates), input.spacing);
+  add_names_and_geometry(document, input, settings.recording, result);
   return job.end(result, std::move(document));
 }
 

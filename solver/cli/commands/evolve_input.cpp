@@ -74,10 +74,11 @@ Wiring use_built_in(Session& session, EvolveInput& input) {
 
 Wiring read_stiffness(Session& session, EvolveInput& input) {
   const bool negated = session.settings.has(matrix_option);
-  input.source = session.settings.text(negated ? matrix_option : stiffness_option);
+  const Option& option = negated ? matrix_option : stiffness_option;
+  input.source = session.settings.text(option);
   input.model.order = std::stoi(session.settings.text(order_option));
   RowBlock& stiffness = input.model.stiffness =
-      read_matrix(session.comm, input.source, read_options(session)).matrix;
+      read_matrix_for(session, option, read_options(session));
   require_square(stiffness, input.source, "`evolve`");
   if (negated) std::ranges::transform(stiffness.values, stiffness.values.begin(), std::negate());
   return {};
@@ -91,9 +92,7 @@ std::optional<RowBlock> read_companion(Session& session, const EvolveInput& inpu
   ReadOptions how = read_options(session);
   how.unknowns = unknowns;
   how.rows = input.model.stiffness.rows;
-  RowBlock matrix = read_for(session, option, [&](const std::string& source) {
-    return read_matrix(session.comm, source, how).matrix;
-  });
+  RowBlock matrix = read_matrix_for(session, option, how);
   if (matrix.columns == unknowns) return matrix;
   throw InputError(fmt::format("{}: {} is {} x {}, but needs {} columns to match the size of {}",
                                option.name, session.settings.text(option), matrix.rows.total,
@@ -182,6 +181,28 @@ EvolveInput read_evolve_input(Session& session) {
   if (model.order == 2)
     model.initial.push_back(read_state(session, velocity_option, model.stiffness.rows));
   return input;
+}
+
+EvolveSettings settings_for(const Session& session, const EvolveInput& input,
+                            SolverSettings solver) {
+  EvolveSettings settings =
+      evolve_settings(session.comm, session.settings, input.model.order, input.usual_run);
+  settings.stepper.solver = std::move(solver);
+  if ((settings.recording.velocity || settings.recording.acceleration) && !input.outputs) {
+    throw InputError(
+        "-record velocity and acceleration need -probe or -output_matrix, to say whose");
+  }
+  return settings;
+}
+
+void add_names_and_geometry(Document& document, EvolveInput& input, const Recording& recording,
+                            RunResult& result) {
+  if (input.outputs) {
+    document.attributes.push_back(
+        {"/y", "columns", input.outputs->column_names(recording.velocity, recording.acceleration)});
+  }
+  if (input.built_in_grid) result.grid = input.built_in_grid;
+  add_geometry(document, result, std::move(input.coordinates), input.spacing);
 }
 
 }  // namespace diasolve

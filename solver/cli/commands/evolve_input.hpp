@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "solver/cli/commands/layout.hpp"
-#include "solver/cli/options/evolve_options.hpp"
+#include "solver/options/evolve_options.hpp"
 
 namespace diasolve {
 
@@ -23,5 +23,12 @@ std::vector<Option> evolve_system_options();
 
 /// Collective.
 EvolveInput read_evolve_input(Session& session);
+
+EvolveSettings settings_for(const Session& session, const EvolveInput& input,
+                            SolverSettings solver);
+
+/// Adds what a result's reader needs of the input: the outputs' names, and the grid or the nodes.
+void add_names_and_geometry(Document& document, EvolveInput& input, const Recording& recording,
+                            RunResult& result);
 
 }  // namespace diasolve

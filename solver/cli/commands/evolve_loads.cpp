@@ -112,9 +112,7 @@ void read_input_matrix(const Session& session, Model& model, const Table& coordi
     how.rows = rows;
     how.unknowns = rows.total;
     how.symmetric = false;  // it may be square by chance, and is never half of anything
-    model.input_matrix = read_for(session, input_option, [&](const std::string& source) {
-      return read_matrix(session.comm, source, how).matrix;
-    });
+    model.input_matrix = read_matrix_for(session, input_option, how);
   }
 }
 
@@ -139,7 +137,8 @@ std::optional<double> read_loads(const Session& session, Model& model, const Tab
     }
     return {};
   }
-  SignalOptions how{.scale = settings.real(scale_option)};
+  SignalOptions how{.scale = settings.real(scale_option),
+                    .table = given_table(session, signal_option)};
   if (settings.has(spacing_option)) how.spacing = settings.real(spacing_option);
   if (settings.has(outside_option)) {
     using enum SignalOptions::Outside;

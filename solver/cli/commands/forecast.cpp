@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "solver/cli/options/options.hpp"
+#include "solver/options/options.hpp"
 #include "solver/system/reordering.hpp"
 #include "support/names.hpp"
 

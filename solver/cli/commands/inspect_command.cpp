@@ -5,7 +5,7 @@
 #include "solver/choice/linear_solver.hpp"
 #include "solver/cli/commands/forecast.hpp"
 #include "solver/cli/commands/loading.hpp"
-#include "solver/cli/options/options.hpp"
+#include "solver/options/options.hpp"
 #include "solver/run/portrait.hpp"
 #include "solver/run/run.hpp"
 #include "spmv/structure.hpp"

@@ -50,14 +50,20 @@ RowBlock probe_matrix(MPI_Comm comm, const std::vector<GlobalIndex>& probes, Glo
 
 Table read_coordinates(const Session& session, GlobalIndex unknowns) {
   if (!session.settings.has(options::coordinates)) return {};
-  Table table = read_for(session, options::coordinates, [&](const std::string& source) {
-    return read_table(session.comm, source);
-  });
-  if (table.columns >= 2 && table.columns <= 3 && unknowns % table.rows == 0) return table;
+  Table table = read_table_for(session, options::coordinates);
+  if (table.rows > 0 && table.columns >= 2 && table.columns <= 3 && unknowns % table.rows == 0)
+    return table;
   throw InputError(
       fmt::format("-coordinates is {} x {}, but needs a row of 2 or 3 for each node, with the {} "
                   "unknowns shared evenly among the nodes",
                   table.rows, table.columns, unknowns));
+}
+
+void tell_of_nodes(LinearSystem& system, const Table& coordinates) {
+  if (coordinates.rows == 0 || system.matrix.rows.total / coordinates.rows < coordinates.columns)
+    return;
+  system.coordinates = coordinates.values;
+  system.dimensions = static_cast<int>(coordinates.columns);
 }
 
 void add_geometry(Document& document, const RunResult& result, Table coordinates, double spacing) {
@@ -78,9 +84,7 @@ std::vector<GlobalIndex> read_rows(const Session& session, const Option& option,
   };
   std::vector<GlobalIndex> rows;
   if (list.find_first_not_of("0123456789,-: ") != std::string::npos && !range_in(list)) {
-    const Table table = read_for(session, option, [&](const std::string& source) {
-      return read_table(session.comm, source, true);
-    });
+    const Table table = read_table_for(session, option, true);
     if (table.rows > 1 && table.columns > 1) {
       throw InputError(fmt::format("{}: {} is {} x {}; give one column, or one line, of rows",
                                    option.name, list, table.rows, table.columns));
@@ -133,9 +137,7 @@ std::optional<Outputs> read_outputs(const Session& session, GlobalIndex unknowns
   ReadOptions how = read_options(session);
   how.unknowns = unknowns;
   how.symmetric = false;  // it may be square by chance, and is never half of anything
-  RowBlock matrix = read_for(session, options::output_matrix, [&](const std::string& source) {
-    return read_matrix(session.comm, source, how).matrix;
-  });
+  RowBlock matrix = read_matrix_for(session, options::output_matrix, how);
   if (matrix.columns == unknowns) return Outputs{std::move(matrix)};
   throw InputError(fmt::format(
       "-output_matrix: {} is {} x {}, but needs {} columns, one an unknown",

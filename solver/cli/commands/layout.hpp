@@ -3,7 +3,7 @@
 #include "inputs/read.hpp"
 #include "outputs/document.hpp"
 #include "solver/cli/command.hpp"
-#include "solver/run/run.hpp"
+#include "solver/run/solve.hpp"
 
 // Where a system's unknowns lie, and which of them are watched. All collective.
 namespace diasolve {
@@ -16,6 +16,10 @@ extern const Option output_matrix;
 
 /// What -coordinates names: a row of 2 or 3 for each node. Empty if it is not given.
 Table read_coordinates(const Session& session, GlobalIndex unknowns);
+
+/// Gives the system its nodes, if it is a structure: only one with an unknown for each direction
+/// has rigid-body modes.
+void tell_of_nodes(LinearSystem& system, const Table& coordinates);
 
 /// Adds the result's grid or the nodes, for ParaView. The nodes come before a grid that was only
 /// found.

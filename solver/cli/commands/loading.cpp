@@ -6,10 +6,32 @@
 #include <limits>
 
 #include "inputs/problems.hpp"
-#include "solver/cli/options/options.hpp"
+#include "solver/options/options.hpp"
 #include "solver/petsc/versions.hpp"
+#include "solver/run/kept_solver.hpp"
 
 namespace diasolve {
+namespace {
+
+/// Gives read(source) for the source that `option` names, and names the option in any refusal.
+template <class Read>
+auto read_for(const Session& session, const Option& option, Read read) {
+  try {
+    return read(session.settings.text(option));
+  } catch (const AgreedError& error) {
+    throw AgreedError(error.code(), option.name + ": " + error.what());
+  }
+}
+
+VectorBlock columns_of(const Table& table) {
+  VectorBlock columns(table.columns, std::vector<double>(table.rows));
+  for (GlobalIndex row = 0; row < table.rows; ++row) {
+    for (GlobalIndex i = 0; i < table.columns; ++i) columns[i][row] = table.at(row, i);
+  }
+  return columns;
+}
+
+}  // namespace
 
 void on_first_rank(Session& session, void (*work)(Session&)) {
   agree(session.comm, [&] {
@@ -53,8 +75,34 @@ void require_square(const RowBlock& matrix, const std::string& source, const std
                   source, matrix.rows.total, matrix.columns, purpose));
 }
 
+const Table* given_table(const Session& session, const Option& option) {
+  if (!session.given || !session.given->tables.contains(option.name)) return nullptr;
+  return &session.given->tables.at(option.name);
+}
+
+RowBlock read_matrix_for(const Session& session, const Option& option, const ReadOptions& how) {
+  return read_for(session, option, [&](const std::string& source) {
+    if (!session.given || !session.given->matrices.contains(option.name))
+      return read_matrix(session.comm, source, how).matrix;
+    RowBlock& matrix = session.given->matrices.at(option.name);
+    if (how.rows) require_rows(session.comm, source, matrix.rows.size(), *how.rows);
+    return std::move(matrix);
+  });
+}
+
+Table read_table_for(const Session& session, const Option& option, bool may_be_one_column) {
+  if (const Table* table = given_table(session, option)) return *table;
+  return read_for(session, option, [&](const std::string& source) {
+    return read_table(session.comm, source, may_be_one_column);
+  });
+}
+
 VectorBlock read_vectors_for(const Session& session, const Option& option, const Share& rows) {
   return read_for(session, option, [&](const std::string& source) {
+    if (const Table* table = given_table(session, option)) {
+      require_rows(session.comm, source, table->rows, rows);
+      return columns_of(*table);
+    }
     return source == "ones" ? VectorBlock(1, std::vector<double>(rows.size(), 1.0))
                             : read_vectors(session.comm, source, rows);
   });

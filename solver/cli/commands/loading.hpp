@@ -1,11 +1,19 @@
 #pragma once
 
+#include <map>
+
 #include "inputs/read.hpp"
 #include "solver/cli/command.hpp"
 #include "support/agreement.hpp"
 
 // From options to rows. All collective.
 namespace diasolve {
+
+/// Arrays that stand in for the files that options name, under the options' names.
+struct GivenArrays {
+  std::map<std::string, RowBlock> matrices;  // reading one takes it away
+  std::map<std::string, Table> tables;       // of vectors, this rank's rows alone
+};
 
 /// Runs `work` on the first rank, in a session of that rank alone. All ranks share its failure.
 void on_first_rank(Session& session, void (*work)(Session&));
@@ -22,17 +30,13 @@ NamedMatrix read_named_matrix(Session& session, bool needs_right_hand_sides = fa
 /// Throws an AgreedError for a matrix that is not square, or has no rows.
 void require_square(const RowBlock& matrix, const std::string& source, const std::string& purpose);
 
-/// Gives read(source) for the source that `option` names, and names the option in any refusal.
-template <class Read>
-auto read_for(const Session& session, const Option& option, Read read) {
-  try {
-    return read(session.settings.text(option));
-  } catch (const AgreedError& error) {
-    throw AgreedError(error.code(), option.name + ": " + error.what());
-  }
-}
+/// Null unless an array stands in for the option's file.
+const Table* given_table(const Session& session, const Option& option);
 
-/// These rows of the vectors in the file that `option` names. "ones" needs no file.
+// These read what `option` names, and name the option in any refusal.
+RowBlock read_matrix_for(const Session& session, const Option& option, const ReadOptions& how);
+Table read_table_for(const Session& session, const Option& option, bool may_be_one_column = false);
+/// These rows of the vectors. "ones" needs no file.
 VectorBlock read_vectors_for(const Session& session, const Option& option, const Share& rows);
 
 }  // namespace diasolve

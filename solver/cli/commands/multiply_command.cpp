@@ -1,6 +1,6 @@
 #include "solver/cli/commands/loading.hpp"
 #include "solver/cli/job/job.hpp"
-#include "solver/cli/options/options.hpp"
+#include "solver/options/options.hpp"
 #include "solver/run/solve.hpp"
 
 namespace diasolve {

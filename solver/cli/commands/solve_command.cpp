@@ -1,8 +1,8 @@
 #include "solver/cli/commands/layout.hpp"
 #include "solver/cli/commands/loading.hpp"
 #include "solver/cli/job/job.hpp"
-#include "solver/cli/options/options.hpp"
-#include "solver/cli/options/solver_options.hpp"
+#include "solver/options/options.hpp"
+#include "solver/options/solver_options.hpp"
 #include "solver/run/receivers.hpp"
 #include "solver/run/solve.hpp"
 
@@ -14,11 +14,6 @@ const Option rhs_option{.name = "-rhs",
                         .help = "b, or several as columns; one stored with the matrix comes first",
                         .placeholder = "FILE|ones"};
 const Option guess_option{.name = "-guess", .help = "the first x [zero]", .placeholder = "FILE"};
-const Option null_space_option{.name = "-nullspace",
-                               .kind = Option::Kind::choice,
-                               .fallback = "auto",
-                               .help = "for a singular matrix whose rows sum to zero",
-                               .choices = {"auto", "none", "constant"}};
 
 /// What only the result needs.
 struct Presentation {
@@ -36,12 +31,7 @@ LinearSystem read_system(Session& session, Job& job, Presentation& presentation)
   if (input.guesses.size() == system.b.size()) system.guesses = std::move(input.guesses);
   if (settings.has(guess_option)) system.guesses = read_vectors_for(session, guess_option, rows);
   presentation = {read_coordinates(session, rows.total), read_outputs(session, rows.total)};
-  // Only a structure, with an unknown for each direction, has rigid-body modes.
-  const Table& nodes = presentation.coordinates;
-  if (nodes.rows > 0 && rows.total / nodes.rows >= nodes.columns) {
-    system.coordinates = nodes.values;
-    system.dimensions = static_cast<int>(nodes.columns);
-  }
+  tell_of_nodes(system, presentation.coordinates);
   job.has_read(input.source);
   return system;
 }
@@ -60,12 +50,7 @@ void add_outputs(Document& document, MPI_Comm comm, const Outputs& outputs,
 }
 
 ExitCode run_solve(Session& session) {
-  const std::string null_space = session.settings.text(null_space_option);
-  const SolveSettings settings{options::run_settings(session),
-                               options::solver_settings(session.settings),
-                               null_space == "auto"   ? NullSpace::automatic
-                               : null_space == "none" ? NullSpace::none
-                                                      : NullSpace::constant};
+  const SolveSettings settings = options::solve_settings(session.comm, session.settings);
   Job job(session, "solve", RunLog::Kind::iterations,
           std::array{options::matrix, rhs_option, options::coordinates, options::probe,
                      options::output_matrix});
@@ -84,7 +69,7 @@ Command solve_command() {
           .usage = "-matrix FILE | -problem NAME:N [OPTIONS]",
           .summary = "solve A x = b",
           .options = options::with_solver_and_job(
-              {options::matrix, options::problem, rhs_option, guess_option, null_space_option,
+              {options::matrix, options::problem, rhs_option, guess_option, options::null_space,
                options::coordinates, options::probe, options::output_matrix}),
           .takes_device = true,
           .stops_on_signal = true,

@@ -7,7 +7,7 @@
 
 #include "devices/account/cluster.hpp"
 #include "outputs/result_files.hpp"
-#include "solver/cli/options/options.hpp"
+#include "solver/options/options.hpp"
 #include "solver/petsc/options.hpp"
 
 namespace diasolve {
@@ -153,19 +153,11 @@ void Job::checkpoint(const OfferState& offer) {
 }
 
 ExitCode Job::end(const RunResult& result, Document document) {
-  const std::string source = std::exchange(summary_.matrix, result.matrix).source;
-  summary_.matrix.source = source;
-  summary_.solve = result.solve;
-  summary_.evolve = result.evolve;
-  summary_.seconds.read += result.seconds.read;
-  summary_.seconds.plan = result.seconds.plan;
-  summary_.seconds.solve = std::max(result.seconds.solve - summary_.seconds.write, 0.0);
   if (!result.was_done_already) log_.flush();
   timeline_.end();
   summary_.devices = result.was_done_already ? resumed_.run->devices()
                                              : gather_reports(session_.comm, result.device);
-  summary_.simulated_seconds = log_.sum("simulated_seconds");
-  summary_.joules = log_.sum("joules");
+  complete(summary_, result, log_);
 
   if (result.solve && result.solve->reason == name_of(Ending::stopped)) {
     print_summary();
@@ -193,11 +185,7 @@ void Job::publish_result(const RunResult& result, Document document) {
   StateWriter state(result.rows);
   result.state(state);
   state.add_to(document, identity_, summary_.devices);
-  log_.add_to(document);
-  add_summary(document, summary_);
-  add_constants(document, session_.settings, size_of(session_.comm));
-  document.attributes.push_back(
-      {"/matrix", "ordering", std::string(result.reordered ? "rcm" : "none")});
+  add_records(document, session_, summary_, result, log_);
   const fs::path earlier = publish_result_files(session_.comm, document, log_, paths_, io_mode_);
   if (!earlier.empty()) notice("moved the earlier result to " + earlier.string());
   log_.commit();
@@ -212,6 +200,27 @@ void Job::print_summary() const {
     session_.console.print(session_.settings.flag(options::json) ? summary_json(summary_)
                                                                  : summary_table(summary_));
   });
+}
+
+void complete(Summary& summary, const RunResult& result, const RunLog& log) {
+  const std::string source = std::exchange(summary.matrix, result.matrix).source;
+  summary.matrix.source = source;
+  summary.solve = result.solve;
+  summary.evolve = result.evolve;
+  summary.seconds.read += result.seconds.read;
+  summary.seconds.plan = result.seconds.plan;
+  summary.seconds.solve = std::max(result.seconds.solve - summary.seconds.write, 0.0);
+  summary.simulated_seconds = log.sum("simulated_seconds");
+  summary.joules = log.sum("joules");
+}
+
+void add_records(Document& document, const Session& session, const Summary& summary,
+                 const RunResult& result, const RunLog& log) {
+  log.add_to(document);
+  add_summary(document, summary);
+  add_constants(document, session.settings, size_of(session.comm));
+  document.attributes.push_back(
+      {"/matrix", "ordering", std::string(result.reordered ? "rcm" : "none")});
 }
 
 Document::Shared as_dataset(const std::string& path, const RunResult& result) {

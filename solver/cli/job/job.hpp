@@ -64,6 +64,12 @@ class Job : public RunObserver {
   Stopwatch watch_;
 };
 
+/// Fills in what the result and its flushed log tell, once the summary has its devices.
+void complete(Summary& summary, const RunResult& result, const RunLog& log);
+/// What every result holds besides its vectors: the log, the summary and the devices' constants.
+void add_records(Document& document, const Session& session, const Summary& summary,
+                 const RunResult& result, const RunLog& log);
+
 /// For a result. Good for as long as the vectors stay as they are.
 Document::Shared as_dataset(const std::string& path, const RunResult& result);
 

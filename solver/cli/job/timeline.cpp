@@ -4,7 +4,7 @@
 
 #include "devices/account/account.hpp"
 #include "outputs/timeline.hpp"
-#include "solver/cli/options/options.hpp"
+#include "solver/options/options.hpp"
 #include "support/collective.hpp"
 
 namespace diasolve {

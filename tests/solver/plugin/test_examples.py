@@ -1,8 +1,6 @@
 """Programs that know nothing of diasolve, with the plugin's flags and without."""
 
 import functools
-import importlib.util
-import os
 import re
 import subprocess
 import sys
@@ -12,23 +10,14 @@ import pytest
 import scipy.sparse
 import scipy.sparse.linalg
 
-from harness import BIN, MPIEXEC, ROOT, poisson, relative_residual, succeed
+from harness import BIN, MPIEXEC, ROOT, petsc4py_is_ours, poisson, relative_residual, succeed
 
 SIDE = 14
 PLUGIN = f"-dll_append {BIN.parent / 'lib' / 'libdiasolve.so'} -dia_view"
 
 
-def python_can_load_the_plugin():
-    if os.environ.get("DIASOLVE_TEST_SANITIZED") or not importlib.util.find_spec("petsc4py"):
-        return False
-    import petsc4py
-    theirs = os.path.join(*(petsc4py.get_config()[key] for key in ("PETSC_DIR", "PETSC_ARCH")))
-    ours = os.environ.get("DIASOLVE_PETSC_PREFIX", theirs)
-    return os.path.realpath(theirs) == os.path.realpath(ours)
-
-
 needs_petsc4py = pytest.mark.skipif(
-    not python_can_load_the_plugin(), reason="needs a petsc4py on this PETSc, and no sanitizers")
+    not petsc4py_is_ours(), reason="needs a petsc4py on this PETSc, and no sanitizers")
 
 
 @functools.cache

@@ -1,11 +1,11 @@
-#include "solver/cli/options/evolve_options.hpp"
+#include "solver/options/evolve_options.hpp"
 
 #include <algorithm>
 #include <limits>
 #include <sstream>
 
-#include "solver/cli/options/options.hpp"
-#include "solver/cli/options/solver_options.hpp"
+#include "solver/options/options.hpp"
+#include "solver/options/solver_options.hpp"
 #include "solver/petsc/options.hpp"
 #include "support/names.hpp"
 
@@ -128,8 +128,8 @@ std::vector<Option> evolve_step_options() {
           radius_option,     block_option,   snapshot_option, record_option};
 }
 
-EvolveSettings evolve_settings(const Session& session, int order, const UsualRun& usual) {
-  const Settings& settings = session.settings;
+EvolveSettings evolve_settings(MPI_Comm comm, const Settings& settings, int order,
+                               const UsualRun& usual) {
   for (const Option& option : {step_option, step_synonym, final_time_option, most_steps_option}) {
     check(PetscOptionsClearValue(nullptr, option.name.c_str()));
   }
@@ -142,7 +142,7 @@ EvolveSettings evolve_settings(const Session& session, int order, const UsualRun
   const double relative = given(settings, relative_error).value_or(absolute ? 0 : 1e-4);
   if (relative == 0 && absolute.value_or(0) == 0)
     throw InputError("one of -ts_rtol and -ts_atol must be above 0");
-  EvolveSettings evolve{options::run_settings(session),
+  EvolveSettings evolve{options::run_settings(comm, settings),
                         {.method = settings.text(method_option),
                          .adaptive = is_adaptive(settings),
                          .final_time = final_time(settings, usual),

@@ -10,6 +10,8 @@ namespace diasolve {
 /// The options that people most often type, to suggest for a misspelt one.
 const std::vector<std::string>& common_petsc_options();
 
+/// Whether PETSc reads the option only as it ends.
+bool is_read_at_exit(const std::string& name);
 /// Whether PETSc reads the option only after a solver's set-up.
 bool is_read_late(const std::string& name);
 

@@ -1,4 +1,4 @@
-#include "solver/cli/options/petsc_names.hpp"
+#include "solver/options/petsc_names.hpp"
 
 #include <algorithm>
 
@@ -62,14 +62,20 @@ const std::vector<std::string>& common_petsc_options() {
   return names;
 }
 
+bool is_read_at_exit(const std::string& name) {
+  static const std::vector<std::string> names{
+      "-log_view",        "-log_view_memory", "-options_left", "-options_view",
+      "-memory_view",     "-malloc_view",     "-malloc_dump",  "-objects_dump",
+      "-get_total_flops", "-citations",       "-mpidump"};
+  return std::ranges::count(names, name) > 0;
+}
+
 bool is_read_late(const std::string& name) {
-  static const std::vector<std::string> at_the_end{
-      "-log_view",    "-log_view_memory", "-options_left",     "-options_view",    "-memory_view",
-      "-malloc_view", "-malloc_dump",     "-objects_dump",     "-get_total_flops", "-citations",
-      "-mpidump",     "-ts_view",         "-ts_view_solution", "-pc_view",         "-snes_view"};
-  return std::ranges::count(at_the_end, name) > 0 || name.starts_with("-viewer_") ||
-         name.starts_with("-draw_") || name.ends_with("ksp_converged_reason") ||
-         name.ends_with("ksp_converged_rate");
+  static const std::vector<std::string> views{"-ts_view", "-ts_view_solution", "-pc_view",
+                                              "-snes_view"};
+  return is_read_at_exit(name) || std::ranges::count(views, name) > 0 ||
+         name.starts_with("-viewer_") || name.starts_with("-draw_") ||
+         name.ends_with("ksp_converged_reason") || name.ends_with("ksp_converged_rate");
 }
 
 std::vector<std::string> solver_types() {

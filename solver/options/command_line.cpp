@@ -1,11 +1,10 @@
-#include "solver/cli/options/command_line.hpp"
+#include "solver/options/command_line.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "outputs/files.hpp"
-#include "solver/cli/options/petsc_names.hpp"
+#include "solver/options/petsc_names.hpp"
 #include "solver/petsc/failure.hpp"
 #include "solver/petsc/options.hpp"
 #include "support/collective.hpp"
@@ -53,8 +52,8 @@ bool is_a_slip(const std::string& name, std::span<const Option> ours) {
 
 }  // namespace
 
-CommandLine::CommandLine(MPI_Comm comm, std::span<char*> arguments, Console& console)
-    : comm_(comm), console_(console) {
+CommandLine::CommandLine(MPI_Comm comm, std::span<char*> arguments, Warn warn)
+    : comm_(comm), warn_(std::move(warn)) {
   PetscOptions typed = nullptr;
   check(PetscOptionsCreate(&typed));
   check(
@@ -69,16 +68,11 @@ CommandLine::CommandLine(MPI_Comm comm, std::span<char*> arguments, Console& con
   all_ = names_not_used(nullptr);
   all_.resize(reduce(comm, MPI_MAX, rank_in(comm) == 0 ? std::ssize(all_) : 0));
   for (std::string& name : all_) broadcast(comm, name);
-  for (const char* file : {".petscrc", "petscrc"}) {
-    if (file_exists(file) && !find_option("-skip_petscrc")) {
-      console.notice(fmt::format("options in ./{} apply to this run", file));
-    }
-  }
 }
 
 void CommandLine::complain(const std::string& name, const std::string& message) {
   if (typed_.contains(name)) throw InputError(message);
-  console_.warn(message + " (it came from the environment or .petscrc, and is ignored)");
+  warn_(message + " (it came from the environment or .petscrc, and is ignored)");
   check(PetscOptionsClearValue(nullptr, name.c_str()));
   std::erase(all_, name);
 }

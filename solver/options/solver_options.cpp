@@ -1,12 +1,12 @@
-#include "solver/cli/options/solver_options.hpp"
+#include "solver/options/solver_options.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <limits>
 
-#include "solver/cli/options/options.hpp"
-#include "solver/cli/options/petsc_names.hpp"
+#include "solver/options/options.hpp"
+#include "solver/options/petsc_names.hpp"
 #include "solver/petsc/options.hpp"
 #include "support/agreement.hpp"
 #include "support/names.hpp"
@@ -58,23 +58,44 @@ bool any_option_starts_with(std::string_view start) {
 
 }  // namespace
 
-std::vector<Option> with_solver_and_job(std::vector<Option> first) {
+const Option null_space{.name = "-nullspace",
+                        .kind = Kind::choice,
+                        .fallback = "auto",
+                        .help = "for a singular matrix whose rows sum to zero",
+                        .choices = {"auto", "none", "constant"}};
+
+std::vector<Option> with_solver(std::vector<Option> first) {
   first.insert(first.end(),
                {symmetric, solver_type, preconditioner_type, grid, relative_tolerance,
-                absolute_tolerance, max_iterations, output, json, resume, checkpoint_every,
-                checkpoint_seconds, io_mode, partition, reorder, reorder_limit, timeline});
+                absolute_tolerance, max_iterations, partition, reorder, reorder_limit});
   return first;
 }
 
-RunSettings run_settings(const Session& session) {
-  const Settings& settings = session.settings;
+std::vector<Option> of_a_job() {
+  return {output, json, resume, checkpoint_every, checkpoint_seconds, io_mode, timeline};
+}
+
+std::vector<Option> with_solver_and_job(std::vector<Option> first) {
+  first = with_solver(std::move(first));
+  std::ranges::copy(of_a_job(), std::back_inserter(first));
+  return first;
+}
+
+RunSettings run_settings(MPI_Comm comm, const Settings& settings) {
   const std::string order = settings.text(reorder);
-  return {.device = choose_device(rank_in(session.comm), settings),
+  return {.device = choose_device(rank_in(comm), settings),
           .ordering = order == "auto"  ? Ordering::automatic
                       : order == "rcm" ? Ordering::rcm
                                        : Ordering::none,
           .reorder_limit = settings.integer(reorder_limit),
           .partition = settings.text(partition) == "rows" ? Partition::rows : Partition::work};
+}
+
+Tolerances tolerances(const Settings& settings) {
+  if (settings.real(relative_tolerance) == 1)
+    throw InputError("-ksp_rtol 1 is met by x = 0; give a number below 1");
+  return {settings.real(relative_tolerance), settings.real(absolute_tolerance),
+          settings.integer(max_iterations)};
 }
 
 SolverSettings solver_settings(const Settings& settings) {
@@ -85,13 +106,10 @@ SolverSettings solver_settings(const Settings& settings) {
   SolverSettings solver{
       .method = named_type(settings, solver_type, solver_types()),
       .preconditioner = named_type(settings, preconditioner_type, preconditioner_types()),
-      .tolerances = {settings.real(relative_tolerance), settings.real(absolute_tolerance),
-                     settings.integer(max_iterations)},
+      .tolerances = tolerances(settings),
       .petsc = {.customise = [](KSP ksp) { check(KSPSetFromOptions(ksp)); },
                 .names_factor_package = any_option_starts_with("-pc_factor_mat_solver_type"),
                 .names_asm_type = any_option_starts_with("-pc_asm_type")}};
-  if (solver.tolerances.rtol == 1)
-    throw InputError("-ksp_rtol 1 is met by x = 0; give a number below 1");
   if (settings.has(grid)) solver.grid = parse_grid(settings.text(grid));
   // Someone who tunes one of these has chosen it.
   if (!solver.method && any_option_starts_with("-ksp_gmres_")) solver.method = KSPGMRES;
@@ -101,6 +119,14 @@ SolverSettings solver_settings(const Settings& settings) {
       (any_option_starts_with("-sub_") || any_option_starts_with("-pc_bjacobi_")))
     solver.preconditioner = PCBJACOBI;
   return solver;
+}
+
+SolveSettings solve_settings(MPI_Comm comm, const Settings& settings) {
+  const std::string asked = settings.text(null_space);
+  return {run_settings(comm, settings), solver_settings(settings),
+          asked == "auto"   ? NullSpace::automatic
+          : asked == "none" ? NullSpace::none
+                            : NullSpace::constant};
 }
 
 }  // namespace diasolve::options

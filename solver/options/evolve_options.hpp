@@ -1,6 +1,5 @@
 #pragma once
 
-#include "solver/cli/command.hpp"
 #include "solver/run/evolve.hpp"
 
 namespace diasolve {
@@ -15,6 +14,7 @@ struct UsualRun {
 };
 
 /// All but the linear solver's. Takes ours out of PETSc's options, where TS would apply them again.
-EvolveSettings evolve_settings(const Session& session, int order, const UsualRun& usual);
+EvolveSettings evolve_settings(MPI_Comm comm, const Settings& settings, int order,
+                               const UsualRun& usual);
 
 }  // namespace diasolve

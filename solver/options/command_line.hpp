@@ -2,12 +2,12 @@
 
 #include <mpi.h>
 
+#include <functional>
 #include <set>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "outputs/console.hpp"
 #include "support/options.hpp"
 
 namespace diasolve {
@@ -17,8 +17,10 @@ namespace diasolve {
 /// in an option from the environment or .petscrc is a warning.
 class CommandLine {
  public:
+  using Warn = std::function<void(const std::string&)>;
+
   /// `arguments` start with the program and the command. PETSc must be running.
-  CommandLine(MPI_Comm comm, std::span<char*> arguments, Console& console);
+  CommandLine(MPI_Comm comm, std::span<char*> arguments, Warn warn);
 
   /// The words that follow no option.
   const std::vector<std::string>& files() const { return files_; }
@@ -38,7 +40,7 @@ class CommandLine {
   void complain(const std::string& name, const std::string& message);
 
   MPI_Comm comm_;
-  Console& console_;
+  Warn warn_;
   std::set<std::string> typed_;
   std::vector<std::string> all_;
   std::vector<std::string> files_;

@@ -1,4 +1,4 @@
-#include "solver/cli/options/options.hpp"
+#include "solver/options/options.hpp"
 
 #include <fmt/core.h>
 
