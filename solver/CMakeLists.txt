@@ -69,9 +69,9 @@ if(DIASOLVE_MODULE)
   add_subdirectory(python)
 endif()
 
-add_library(diasolve SHARED library.cpp)
+add_library(diasolve SHARED csr_api.cpp library.cpp)
 add_library(diasolve::diasolve ALIAS diasolve)
-target_link_libraries(diasolve PRIVATE diasolve_petsc
+target_link_libraries(diasolve PRIVATE diasolve_guest
                       PUBLIC $<BUILD_INTERFACE:PkgConfig::PETSc> $<BUILD_INTERFACE:MPI::MPI_C>)
 target_include_directories(diasolve PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 # A C++ program would otherwise need MPI's withdrawn C++ library.

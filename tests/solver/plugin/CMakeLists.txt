@@ -1,6 +1,7 @@
 # Of ours, these link the shared library alone.
 diasolve_test(c_api SOURCES aijdia_test.cpp diamg_test.cpp solvers_test.cpp
   USES diasolve::diasolve RANKS 1 2)
+diasolve_test(csr SOURCES csr_test.cpp USES diasolve::diasolve RANKS 3)
 diasolve_test(differential
   SOURCES differential/trial.cpp differential/matrix_cases.cpp differential/nested_cases.cpp
           differential/interface_cases.cpp differential/operator_cases.cpp

@@ -58,7 +58,9 @@ def test_nothing_installed_leads_back_to_where_it_was_made(prefix):
 def test_only_the_c_api_and_the_plugin_entry_are_exported(prefix):
     symbols = output_of("nm", "-D", "--defined-only", prefix / "lib" / "libdiasolve.so")
     assert {line.split()[-1] for line in symbols.splitlines()} == {
-        "DiasolveMatCreateShell", "DiasolveRegisterAll", "PetscDLLibraryRegister_diasolve"}
+        "DiasolveMatCreateShell", "DiasolveRegisterAll", "PetscDLLibraryRegister_diasolve",
+        "DiasolveCreate", "DiasolveCreate64", "DiasolveSolve", "DiasolveUpdate", "DiasolveUpdate64",
+        "DiasolveDestroy", "DiasolveMessage"}
 
 
 def test_the_plugin_loads(prefix):
@@ -80,6 +82,18 @@ def test_pkg_config_gives_all_the_flags(prefix, tmp_path):
               LINKED / "linked.c", *shlex.split(flags), f"-Wl,-rpath,{prefix / 'lib'}",
               cwd=tmp_path)
     assert ANSWER in output_of(tmp_path / "a.out")
+
+
+@pytest.mark.parametrize("language", ["c", "f90"])
+def test_a_program_without_petsc_needs_our_library_alone(prefix, tmp_path, language):
+    compiler = [os.environ.get("CC", "cc"), f"-I{prefix / 'include'}"]
+    if language == "f90":
+        compiler = [shutil.which("gfortran") or pytest.skip("needs gfortran"), "-std=f2018",
+                    prefix / "include" / "diasolve" / "diasolve.f90"]
+    output_of(*compiler, *shlex.split(os.environ.get("CFLAGS", "")), "-Wall", "-Werror",
+              LINKED / f"csr.{language}", f"-L{prefix / 'lib'}", "-ldiasolve",
+              f"-Wl,-rpath,{prefix / 'lib'}", cwd=tmp_path)
+    assert output_of(tmp_path / "a.out") == f"{ANSWER}\nlargest 0.125000\n"
 
 
 def petsc_is_debians():
