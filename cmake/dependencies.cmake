@@ -1,5 +1,3 @@
-find_package(PkgConfig REQUIRED)
-
 include(${CMAKE_CURRENT_LIST_DIR}/petsc.cmake)
 
 find_package(MPI REQUIRED COMPONENTS C)

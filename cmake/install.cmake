@@ -8,13 +8,22 @@ include(CMakePackageConfigHelpers)
 # A PETSc from a module or a conda environment is on no default search path.
 set_target_properties(diasolve diasolve_program PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
-# The program looks for the report's package in ../share/diasolve.
 install(TARGETS diasolve_program DESTINATION bin)
-install(DIRECTORY outputs/report DESTINATION share/diasolve PATTERN __pycache__ EXCLUDE)
 install(TARGETS diasolve EXPORT diasolve_targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY solver/include/diasolve TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
+
+# Where pip would put the package, and so where the program looks for the report's code.
+if(DIASOLVE_MODULE)
+  set(python_folder lib/python${DIASOLVE_PYTHON_VERSION}/site-packages)
+  set_target_properties(diasolve_module PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS diasolve_module DESTINATION ${python_folder}/diasolve)
+  install(DIRECTORY solver/python/diasolve DESTINATION ${python_folder} PATTERN __pycache__ EXCLUDE)
+else()
+  set(python_folder lib/python3/site-packages)
+endif()
+install(DIRECTORY outputs/report DESTINATION ${python_folder}/diasolve PATTERN __pycache__ EXCLUDE)
 
 # The library works only with the PETSc and MPI that it was built against. So both package files
 # name those outright, where a new search might find others.
@@ -49,7 +58,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION math)
   set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-      "A program that solves sparse linear systems and steps them in time, and a\nlibrary that is also a plugin for existing PETSc programs.")
+      "A program that solves sparse linear systems and steps them in time, its\nPython module, and a library that is also a plugin for existing PETSc programs.")
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   # The libraries come from what is linked. MPI also needs its launcher, even for one rank.
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
@@ -58,8 +67,9 @@ if(PROJECT_IS_TOP_LEVEL)
   else()
     set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin)
   endif()
-  # For `diasolve report`, and for building against the header.
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-h5py, python3-matplotlib")
+  set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian_python.cmake)
+  # For the module and `diasolve report`, and for building against the header.
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-h5py, python3-matplotlib, python3-scipy")
   if(PETSc_LIBRARIES MATCHES "petsc64")
     set(CPACK_DEBIAN_PACKAGE_SUGGESTS libpetsc64-real-dev)
   else()

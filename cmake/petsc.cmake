@@ -11,7 +11,18 @@ endif()
 if(PETSC_DIR)
   set(ENV{PKG_CONFIG_PATH} "${PETSC_DIR}/${PETSC_ARCH}/lib/pkgconfig:$ENV{PKG_CONFIG_PATH}")
 endif()
-pkg_check_modules(PETSc REQUIRED IMPORTED_TARGET PETSc>=3.18)
+find_package(PkgConfig)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(PETSc IMPORTED_TARGET PETSc>=3.18)
+endif()
+if(NOT PETSc_FOUND)
+  message(FATAL_ERROR
+    "diasolve needs PETSc 3.18 or later, which it finds through pkg-config, and has found none. "
+    "To get it, and the other libraries, do one of these in the source folder:\n"
+    "  on Debian or Ubuntu:  ./quickstart\n"
+    "  with conda:           conda env create -f environment.yml && conda activate diasolve\n"
+    "  for your own PETSc:   export PETSC_DIR=... PETSC_ARCH=...")
+endif()
 
 block()
   set(reason "")

@@ -6,8 +6,3 @@ diasolve_library(outputs
           run_log.cpp saved_run.cpp spool.cpp stored_file.cpp summary.cpp summary_table.cpp
           output_lock.cpp result_files.cpp snapshots.cpp table_file.cpp timeline.cpp xdmf.cpp
   USES diasolve_agreement diasolve_hdf5 nlohmann_json::nlohmann_json Threads::Threads)
-
-# The program finds the report's Python package at ../share/diasolve, in the build tree too.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/diasolve)
-file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/report ${PROJECT_BINARY_DIR}/share/diasolve/report
-     SYMBOLIC)

@@ -65,9 +65,7 @@ add_executable(diasolve_program cli/main.cpp)
 target_link_libraries(diasolve_program PRIVATE diasolve_cli)
 set_target_properties(diasolve_program PROPERTIES OUTPUT_NAME diasolve)
 
-if(DIASOLVE_MODULE)
-  add_subdirectory(python)
-endif()
+add_subdirectory(python)
 
 add_library(diasolve SHARED csr_api.cpp library.cpp)
 add_library(diasolve::diasolve ALIAS diasolve)

@@ -27,6 +27,7 @@ const Option page_option{.name = "-output",
 constexpr int unsuitable = 125;
 
 // The working folder is taken off the path: a user's own scripts must not stand in for modules.
+// The package's own folder is put on it, so that the report needs neither SciPy nor the module.
 constexpr std::string_view launcher = R"(
 import sys
 sys.path[:] = [sys.argv[1]] + [folder for folder in sys.path if folder]
@@ -60,22 +61,38 @@ std::vector<std::string> read_files(std::span<char*> words) {
   return files;
 }
 
-fs::path package_folder() {
+fs::path program_folder() {
   std::error_code unknown;
-  const fs::path program = fs::read_symlink("/proc/self/exe", unknown);
-  fs::path folder = program.parent_path().parent_path() / "share" / "diasolve";
-  if (fs::exists(folder / "report" / "main.py", unknown)) return folder;
-  throw InputError(fmt::format(
-      "the report's files are not in {}; keep the program's bin and share folders side by side",
-      folder.string()));
+  return fs::read_symlink("/proc/self/exe", unknown).parent_path();
 }
 
-/// The first python3 on the path is often a private one without the system's modules.
+/// The Python package that came with this program: in a build tree, or under its prefix.
+fs::path package_folder() {
+  const fs::path prefix = program_folder().parent_path();
+  std::vector<fs::path> places{prefix / "python"};
+  std::error_code missing;
+  for (const char* libraries : {"lib", "lib64"}) {
+    for (const fs::path& python : fs::directory_iterator(prefix / libraries, missing)) {
+      if (!python.filename().string().starts_with("python3")) continue;
+      places.insert(places.end(), {python / "site-packages", python / "dist-packages"});
+    }
+  }
+  for (const fs::path& place : places) {
+    if (fs::exists(place / "diasolve" / "report" / "main.py", missing)) return place / "diasolve";
+  }
+  throw InputError(fmt::format(
+      "the report's files are not under {}; keep the program's bin and lib folders side by side",
+      prefix.string()));
+}
+
+/// The one beside the program is that of its environment, activated or not. The first on the path
+/// is often a private one without the system's modules.
 std::vector<std::string> interpreters() {
   const char* const chosen = std::getenv("DIASOLVE_PYTHON");
   if (chosen && *chosen != '\0') return {chosen};
   const char* const path = std::getenv("PATH");
-  std::istringstream folders(fmt::format("{}:/usr/bin", path ? path : ""));
+  std::istringstream folders(
+      fmt::format("{}:{}:/usr/bin", program_folder().string(), path ? path : ""));
   std::vector<std::string> found;
   for (std::string folder; std::getline(folders, folder, ':');) {
     if (!folder.empty()) found.push_back(folder + "/python3");

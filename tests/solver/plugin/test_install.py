@@ -17,6 +17,12 @@ BUILD = BIN.parent
 CMAKE = Path(os.environ.get("DIASOLVE_CMAKE", "cmake"))
 LINKED = ROOT / "examples" / "linked"
 ANSWER = "largest 0.250000"  # of x (1 - x)
+HAS_MODULE = any(BUILD.glob("python/diasolve/_core.*.so"))
+
+needs_module = pytest.mark.skipif(not HAS_MODULE or bool(os.environ.get("DIASOLVE_TEST_SANITIZED")),
+                                  reason="needs the Python module, without sanitizers")
+builds_again = pytest.mark.skipif(not os.environ.get("DIASOLVE_TEST_FETCH"),
+                                  reason="builds the product again; set DIASOLVE_TEST_FETCH=1")
 
 
 def attempt(*command, cwd=None, timeout=600, **environment):
@@ -46,10 +52,17 @@ def test_the_program_solves_and_reports(prefix, tmp_path):
     assert "poisson2d:20" in (tmp_path / "report.html").read_text()
 
 
+@needs_module
+def test_the_installed_module_solves(prefix, tmp_path):
+    (packages,) = prefix.glob("lib/python3*/site-packages")
+    assert output_of(sys.executable, "-c", "import diasolve; print(diasolve.solve([[4]], [2]).x)",
+                     cwd=tmp_path, PYTHONPATH=str(packages)) == "[0.5]\n"
+
+
 def test_nothing_installed_leads_back_to_where_it_was_made(prefix):
     origins = [str(path) for path in (BUILD, ROOT / "solver", prefix.with_name("first"))]
     texts = [output_of("readelf", "-d", prefix / path)
-             for path in ("bin/diasolve", "lib/libdiasolve.so")]
+             for path in ("bin/diasolve", "lib/libdiasolve.so", *prefix.rglob("_core.*.so"))]
     texts += [path.read_text() for kind in ("*.cmake", "*.pc") for path in prefix.rglob(kind)]
     assert len(texts) >= 6
     assert [origin for origin in origins for text in texts if origin in text] == []
@@ -111,8 +124,10 @@ def test_the_debian_package_names_what_it_needs(tmp_path):
         assert re.search(needed, depends), depends
     assert "-dev" not in depends
     files = output_of("dpkg-deb", "--contents", package)
-    for path in ("bin/diasolve", "lib/libdiasolve.so", "include/diasolve/diasolve.h"):
+    for path in ("bin/diasolve", "lib/libdiasolve.so", "include/diasolve/diasolve.h",
+                 "lib/python3/dist-packages/diasolve/report/main.py"):
         assert f"./usr/{path}" in files
+    assert ("./usr/lib/python3/dist-packages/diasolve/_core.cpython" in files) == HAS_MODULE
 
 
 @pytest.mark.parametrize("defines, reason", [
@@ -128,8 +143,29 @@ def test_another_scalar_type_is_refused_when_configuring(tmp_path, defines, reas
     assert reason in " ".join(done.stderr.split())
 
 
-@pytest.mark.skipif(not os.environ.get("DIASOLVE_TEST_FETCH"),
-                    reason="builds the library again; set DIASOLVE_TEST_FETCH=1")
+def test_a_missing_petsc_gives_one_message(tmp_path):
+    done = attempt(CMAKE, "-S", ROOT, "-B", tmp_path, "-DPKG_CONFIG_USE_CMAKE_PREFIX_PATH=OFF",
+                   PKG_CONFIG_LIBDIR=str(tmp_path), PKG_CONFIG_PATH="", PETSC_DIR="")
+    assert done.returncode != 0 and done.stderr.count("CMake Error") == 1
+    assert "needs PETSc" in done.stderr and "./quickstart" in done.stderr
+
+
+@builds_again
+def test_pip_builds_it_from_a_source_package(tmp_path):
+    output_of("git", "clone", ROOT, tmp_path / "source")
+    output_of(sys.executable, "-c", "import setuptools.build_meta as b; b.build_sdist('..')",
+              cwd=tmp_path / "source")
+    output_of(sys.executable, "-m", "venv", "--system-site-packages", tmp_path / "venv")
+    programs = tmp_path / "venv" / "bin"
+    output_of(programs / "pip", "install", "--no-build-isolation", "--no-index",
+              *tmp_path.glob("diasolve-*.tar.gz"), timeout=3600)
+    output_of(programs / "python", "-c", "import diasolve; diasolve.solve([[4]], [2]).save('a.h5')",
+              cwd=tmp_path)
+    output_of(programs / "diasolve", "report", "a.h5", cwd=tmp_path)
+    assert "Converged" in (tmp_path / "report.html").read_text()
+
+
+@builds_again
 def test_fetch_content_builds_it_from_a_git_url(tmp_path):
     commit = output_of("git", "rev-parse", "HEAD", cwd=ROOT).strip()
     output_of(CMAKE, "-S", LINKED, "-B", tmp_path, f"-DDIASOLVE_GIT_URL={ROOT.as_uri()}",
