@@ -27,6 +27,7 @@ function(diasolve_driver name)
 endfunction()
 
 diasolve_driver(replay_benchmark petsc_peers diasolve_device_checks diasolve_devices diasolve_inputs)
+diasolve_driver(merge_benchmark diasolve_device_checks diasolve_host)
 diasolve_driver(read_benchmark diasolve_inputs)
 diasolve_driver(solver_benchmark diasolve::diasolve diasolve_inputs)
 diasolve_driver(stock_stepping diasolve_inputs PkgConfig::PETSc)

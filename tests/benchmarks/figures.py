@@ -43,6 +43,13 @@ def iteration(bench: Bench) -> Table:
     return table
 
 
+def merge_path(bench: Bench) -> Table:
+    """Nanoseconds a nonzero on two threads, as the rows' lengths spread."""
+    return [["Lengths' deviation over their mean", "Merge path", "Even split of the rows"],
+            *([Number(line["variation"]), Number(1e9 * line["merge"]), Number(1e9 * line["split"])]
+              for line in bench.lines("merge_benchmark", 2))]
+
+
 def plugin(bench: Bench) -> Table:
     """Time in `KSPSolve` of the example programs with Jacobi, and the gain from each flag."""
     side = int(bench.sized("cube:128").split(":")[1])
@@ -115,8 +122,8 @@ def simulators(bench: Bench) -> Table:
 
 SECTIONS: dict[str, Section] = time_to_solution.SECTIONS | {
     section.__name__: section
-    for section in (multiply, iteration, stepping.leapfrog, stepping.implicit, stepping.tower,
-                    plugin, reading, checkpoint, simulators)}
+    for section in (multiply, iteration, merge_path, stepping.leapfrog, stepping.implicit,
+                    stepping.tower, plugin, reading, checkpoint, simulators)}
 
 if __name__ == "__main__":
     parser = time_to_solution.add_options(argparse.ArgumentParser(description=__doc__))

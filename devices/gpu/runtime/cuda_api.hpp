@@ -4,7 +4,7 @@
 #include <string>
 
 // The few calls of NVIDIA's driver and run-time compiler that we make, so that a build needs no
-// CUDA toolkit. tests/benchmarks/gpu_benchmark.cu checks them against NVIDIA's headers.
+// CUDA toolkit. tests/benchmarks/gpu/nvidia_peers.cu checks them against NVIDIA's headers.
 // CALL(symbol, parameters...): each returns 0 or a code. Objects and addresses are all void*.
 
 #define DIASOLVE_CUDA_CALLS(CALL)                                                         \
