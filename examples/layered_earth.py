@@ -22,8 +22,9 @@ HERTZ, SECONDS = 7, 2.4
 folder = Path(sys.argv[1] if len(sys.argv) > 1 else "layered_earth")
 folder.mkdir(exist_ok=True)
 
-# Rows run along x first.
-down, across = np.indices((DEPTH, WIDTH))
+# Rows run along x first, and then upwards, as pictures do.
+up, across = np.indices((DEPTH, WIDTH))
+down = DEPTH - 1 - up
 speed = np.full((DEPTH, WIDTH), LAYERS[0][1])
 for top, layer_speed in LAYERS[1:]:
     speed[SPACING * (down - DIP * (across - WIDTH / 2)) >= top] = layer_speed
@@ -39,7 +40,7 @@ sp.save_npz(folder / "K.npz", sp.kronsum(second_difference(WIDTH), second_differ
 sp.save_npz(folder / "M.npz", sp.diags(1 / speed.ravel() ** 2).tocsr())
 sp.save_npz(folder / "D.npz", sp.diags((2 * sponge / speed**2).ravel()).tocsr())
 
-line = 4 * WIDTH  # the first row at the depth of the source and the receivers
+line = (DEPTH - 5) * WIDTH  # the first row at the depth of the source and the receivers
 for command in (
     f"diasolve evolve -order 2 -stiffness K.npz -mass M.npz -damping D.npz -ts_type leapfrog"
     f" -source {line + WIDTH // 2} -signal ricker:{HERTZ} -ts_dt 0.001 -ts_max_time {SECONDS}"

@@ -58,7 +58,7 @@ void Waveform::add_times(std::int64_t inputs) {
     throw InputError(fmt::format(
         "-signal: {} has {}, but with -signal_dt needs {}, one for each input{}", source_,
         counted(table_.columns, "column"), inputs,
-        table_.columns == inputs + 1 ? "; if it gives its own times, remove -signal_dt" : ""));
+        table_.columns == inputs + 1 ? "; if it gives its own times, as a PEER record does, remove -signal_dt" : ""));
   }
   std::vector<double> values;
   for (GlobalIndex row = 0; row < table_.rows; ++row) {

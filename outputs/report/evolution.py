@@ -12,6 +12,11 @@ from .result import Result
 def draw_gather(axes: Axes, result: Result) -> None:
     """Time runs down, as in a seismogram."""
     values = np.where(np.abs(result.gather) < 1e200, result.gather, 0)
+    # Displacements, velocities and accelerations have different units.
+    stride = -(-result.output_count // values.shape[1])
+    kinds = np.array([name[0] for name in result.output_names[::stride]])
+    for kind in set(kinds) if len(set(kinds)) > 1 else ():
+        values[:, kinds == kind] /= np.abs(values[:, kinds == kind]).max() or 1.0
     # Outputs beside a source would leave all the others pale.
     reach = float(np.percentile(np.abs(values), 98)) or float(np.abs(values).max()) or 1.0
     signed = values.min() < -0.01 * reach
@@ -35,7 +40,9 @@ def outputs_chart(result: Result) -> Chart:
 
     if not result.gather.size:
         return Chart("Outputs", "", draw, wide=True)
-    return Chart("Outputs", f"{result.output_count:,} of them, side by side.",
+    mixed = result.output_names[0][0] != result.output_names[-1][0]
+    scaling = ", each kind over its largest" if mixed else ""
+    return Chart("Outputs", f"{result.output_count:,} of them, side by side{scaling}.",
                  lambda axes: draw_gather(axes, result), wide=True, height=4.5)
 
 

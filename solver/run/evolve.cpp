@@ -362,11 +362,16 @@ class Evolution final : SolveObserver {
   }
 
   void tell_of_errors(const EvolveSummary& summary) {
-    if (const double error = summary.time_error.value_or(0); error > notable_error) {
-      notice(fmt::format("the step size causes an error of about {:.2g}%; {}",
-                         std::min(100 * error, 99.0),
-                         settings_.step > 0 ? "shorten -ts_dt, or give -ts_rtol in its place"
-                                            : "give a shorter -ts_dt, or a smaller -ts_rtol"));
+    const StepperSettings& stepper = settings_.stepper;
+    const double error = summary.time_error.value_or(0);
+    // A resumed run keeps the step that was chosen for a shorter one.
+    const bool missed = by_trials_ && !stepper.absolute_error && error > 2 * stepper.relative_error;
+    if (error > notable_error || missed) {
+      notice(fmt::format("the step size causes an error of {}; {}",
+                         error > 0.99 ? "100% or more" : fmt::format("about {:.2g}%", 100 * error),
+                         by_trials_ ? "give a shorter -ts_dt and no tolerance, or start again if this was resumed"
+                         : settings_.step > 0 ? "shorten -ts_dt, or give -ts_rtol in its place"
+                                     : "give a shorter -ts_dt, or a smaller -ts_rtol"));
     }
     const double rounding = summary.rounding_error.value_or(0);
     if (rounding > std::max(summary.time_error.value_or(0), 1e-6)) {

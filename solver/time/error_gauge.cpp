@@ -62,6 +62,8 @@ class Shadow final : public ErrorGauge {
     }
     space.combine(distance_, 1 * x, -1 * stepper_->state());
     note(factor_ * space.norm(distance_), space.norm(x));
+    // Two runs that both damp a swing away agree.
+    note(stepper_->lost_motion(step.size), 0);
   }
 
   void exchange(StateArchive& archive) override {

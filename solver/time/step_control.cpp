@@ -62,7 +62,9 @@ bool StepControl::accepts(const TimeStep& step, double decay) {
   // Errors add up over as many steps as they last. Only in a symmetric system does the decay tell.
   const bool fades = decay > 0 && system_.stiffness->traits().symmetric &&
                      (!system_.mass || system_.mass->traits().symmetric);
-  const double memory = std::min(step.end - since_, fades ? 1 / decay : INFINITY);
+  // Where they do not fade, those of all the steps to come count too.
+  const double memory = fades ? std::min(step.end - since_, 1 / decay)
+                              : std::min(8 * (step.end - since_), settings_.final_time - since_);
   const double excess = error_ * std::max(memory / step.size, 1.0);
   const double allowed = 0.8 * step.size / std::sqrt(excess);
   if (excess > 1) {

@@ -57,6 +57,10 @@ class Stepper {
   /// Of a second-order system, at the time that it has reached.
   virtual void find_motion(double /*time*/, Vector& /*velocity*/, Vector* /*acceleration*/) {}
 
+  /// The size of any motion that the latest step was too long to follow and has damped away, though
+  /// it would still be there after `time`.
+  virtual double lost_motion(double /*time*/) { return 0; }
+
   /// The order of an explicit method.
   virtual int accuracy() const { return 2; }
   /// A step within this method's limit for the outermost eigenvalue, if `size` is past it. May

@@ -68,6 +68,26 @@ def test_a_step_input_to_a_stiff_system_is_followed_at_once(tmp_path):
     assert_second_order(tmp_path, options, lambda t: response(-stiffness, [0, 0], t, [1e7, 0]))
 
 
+def test_a_swing_far_quicker_than_the_run_is_not_damped_away(tmp_path):
+    # The massless node halves the spring, so x = 1 - exp(-20 t) (cos w t + 20 / w sin w t).
+    options = system(tmp_path, 2, mass=[[1, 0], [0, 0]], damping=[[40, 0], [0, 0]],
+                     stiffness=[[2e5, -2e5], [-2e5, 4e5]], input_matrix=[[1e5], [0]])
+    done = succeed(tmp_path, *options, "-ts_max_time", 3, "-ts_rtol", 1e-2)
+    times, rate = done.dataset("time"), np.sqrt(1e5 - 400)
+    exact = 1 - np.exp(-20 * times) * (np.cos(rate * times) + 20 / rate * np.sin(rate * times))
+    assert np.abs(done.dataset("y")[:, 0] - exact).max() < 2e-2 * exact.max() and exact.max() > 1.8
+    coarse = succeed(tmp_path, *options, "-ts_max_time", 3, "-ts_dt", 0.05)
+    assert 0.1 < coarse.summary["time_error"] < 1
+
+
+def test_a_ringing_circuit_has_its_error_told(tmp_path):
+    options = system(tmp_path, stiffness=[[0, 1e3], [-1e3, 20]], initial=[1, 0])
+    assert succeed(tmp_path, *options, "-ts_max_time", 3, "-ts_dt", 0.03).summary["time_error"] > 0.3
+    done = succeed(tmp_path, *system(tmp_path, stiffness=[[0, 1], [-1, 0]], initial=[1, 0]),
+                   "-ts_max_time", 30, "-ts_rtol", 1e-2)
+    assert np.abs(done.dataset("y")[:, 0] - np.cos(done.dataset("time"))).max() < 1.5e-2
+
+
 def test_a_decay_may_run_past_the_range_of_doubles(tmp_path):
     options = system(tmp_path, stiffness=2e6 * np.eye(2), initial=[1, -1])
     done = succeed(tmp_path, *options, "-ts_dt", 0.01, "-ts_max_time", 2)

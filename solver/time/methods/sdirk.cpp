@@ -67,6 +67,7 @@ class Sdirk final : public Stepper {
         continue;
       }
       accept(step.size);
+      smoothed_ = smoothing;
       // A jump within a fixed step leaves stiff modes to the next.
       unsettled_ = rough && !control_;
       return ending;
@@ -79,6 +80,40 @@ class Sdirk final : public Stepper {
     space_.combine(velocity, 1 * v_);
     if (acceleration && time == 0) accelerate(time, x_, v_, 0, *acceleration);
     if (acceleration && time > 0) space_.combine(*acceleration, 1 * rate_);
+  }
+
+  /// The step's change is filtered down to the modes that are stiff for it. Those that have mass and
+  /// little damping ought to have swung on.
+  double lost_motion(double time) override {
+    const auto is_symmetric = [](const auto& matrix) {
+      return !matrix || matrix->traits().symmetric;
+    };
+    const bool first_order = system_.order == 1;
+    if (!smoothed_ || (first_order && is_symmetric(system_.stiffness) && is_symmetric(system_.mass)))
+      return 0;
+    Vector& stiff = origin_;
+    const auto filter = [&](const std::shared_ptr<DeviceMatrix>& matrix, double scale) {
+      set_product(matrix, scale, stiff, b_);
+      space_.combine(stiff);
+      return solver_->solve_apart(b_, stiff);
+    };
+    const auto form = [&](const std::shared_ptr<DeviceMatrix>& matrix) {
+      set_product(matrix, 1, stiff, b_);
+      return space_.dot(stiff, b_);
+    };
+    space_.combine(stiff, 1 * x_, -1 * next_x_);
+    for (int pass = 0; pass < 2; ++pass) {
+      if (!filter(stiffness_, first_order ? 1 : share * size_)) return 0;
+    }
+    const double inertia = form(mass_);
+    if (!(inertia > 0)) return 0;
+    const double size = inertia / space_.norm(b_);  // of the part that has mass
+    double decay = first_order ? form(stiffness_) / inertia
+                   : damping_  ? form(damping_) / (2 * inertia)
+                               : 0;
+    // A circuit may lose energy only a quarter of a cycle later.
+    if (first_order && filter(mass_, 1)) decay = std::max(decay, form(stiffness_) / form(mass_));
+    return size * std::exp(-std::max(decay, 0.0) * time);
   }
 
   bool resumes_exactly() const override { return !control_; }
@@ -181,6 +216,7 @@ class Sdirk final : public Stepper {
   Vector x_;
   Vector v_;
   bool unsettled_ = true;
+  bool smoothed_ = false;  // by the latest step
   Vector rate_;  // the highest derivative, after the latest step
 
   double size_ = 0;
