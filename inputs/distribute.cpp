@@ -10,6 +10,7 @@
 
 #include "inputs/shares.hpp"
 #include "support/agreement.hpp"
+#include "support/huge_pages.hpp"
 
 namespace diasolve {
 namespace {
@@ -181,19 +182,26 @@ void send_to_owners(MPI_Comm comm, const Share& rows, Pile& pile) {
 RowBlock assemble_rows(const std::string& name, const Share& rows, Pile pile) {
   RowBlock block{.rows = rows, .columns = pile.shape.columns};
   // Place r + 1 counts row r, then marks where its next entry goes, and so ends as its end.
-  block.row_starts.resize(rows.size() + 1);
+  block.row_starts = large_zeros<Index>(rows.size() + 1);
   Index* const next = block.row_starts.data() + 1;
   for_each_entry(pile, [&](const Entry& entry) { ++next[entry.row - rows.first]; });
   Index entries = 0;
   for (Index row = 0; row < rows.size(); ++row) entries += std::exchange(next[row], entries);
-  block.column_indices.resize(entries);
-  block.values.resize(entries);
-  for_each_entry(pile, [&](const Entry& entry) {
-    const Index place = next[entry.row - rows.first]++;
-    block.column_indices[place] = entry.column;
-    block.values[place] = entry.value;
-  });
-  pile.chunks.clear();
+  reserve_large(block.column_indices, entries);
+  reserve_large(block.values, entries);
+  // Most files go through the matrix in order, so the rows grow only as the pile shrinks.
+  for (Chunk& chunk : pile.chunks) {
+    std::size_t reach = block.values.size();
+    for (const Entry& entry : chunk)
+      reach = std::max(reach, next[entry.row - rows.first] + chunk.size());
+    block.column_indices.resize(std::min<std::size_t>(reach, entries));
+    block.values.resize(block.column_indices.size());
+    for (const Entry& entry : std::exchange(chunk, {})) {
+      const Index place = next[entry.row - rows.first]++;
+      block.column_indices[place] = entry.column;
+      block.values[place] = entry.value;
+    }
+  }
   merge_rows(name, block);
   return block;
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "support/huge_pages.hpp"
 #include "support/indices.hpp"
 
 namespace diasolve {
@@ -19,7 +20,8 @@ struct Entry {
 };
 
 using Chunk = std::vector<Entry>;
-constexpr std::size_t chunk_entries = 1 << 16;
+/// Large enough for malloc to give a freed chunk back to the system.
+constexpr std::size_t chunk_entries = 1 << 18;
 
 enum class Symmetry { general, symmetric, skew };
 
@@ -89,7 +91,7 @@ class EntrySink {
   void push(GlobalIndex row, GlobalIndex column, double value) {
     if (chunk_.size() == chunk_entries) {
       flush();
-      chunk_.reserve(chunk_entries);
+      reserve_large(chunk_, chunk_entries);
     }
     chunk_.push_back({static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(column), value});
   }

@@ -7,6 +7,7 @@
 #include "inputs/shares.hpp"
 #include "support/agreement.hpp"
 #include "support/checksum.hpp"
+#include "support/huge_pages.hpp"
 
 namespace diasolve {
 namespace {
@@ -146,9 +147,9 @@ RowBlock generate_rows(const GridProblem& problem, const ReadOptions& options, i
   const GlobalIndex entries = entries_before(grid, stencil, block.rows.last) -
                               entries_before(grid, stencil, block.rows.first);
   check_share(problem.name, block.rows, entries, options);
-  block.row_starts.reserve(block.rows.size() + 1);
-  block.column_indices.reserve(entries);
-  block.values.reserve(entries);
+  reserve_large(block.row_starts, block.rows.size() + 1);
+  reserve_large(block.column_indices, entries);
+  reserve_large(block.values, entries);
   fill_rows(problem, stencil, block);
   return block;
 }

@@ -14,6 +14,7 @@ namespace diasolve {
 struct Summary {
   std::string command;
   std::string options;  // in effect
+  std::string assumed;  // of an input that was not given, for people to read
   std::string output;   // empty if no result was written
   MatrixPortrait matrix;
   Timings seconds;

@@ -100,6 +100,7 @@ std::string summary_table(const Summary& summary) {
   std::string text =
       line("matrix", fmt::format("{}: {} x {}, {}", matrix.source, matrix.rows, matrix.columns,
                                  counted(matrix.nonzeros, "nonzero")));
+  if (!summary.assumed.empty()) text += line("assumed", summary.assumed);
   text += device_lines(summary.devices);
   if (summary.evolve) text += line("method", method_text(*summary.evolve));
   if (const auto& solve = summary.solve) {

@@ -4,13 +4,13 @@
 
 #include <new>
 
+#include "support/huge_pages.hpp"
 #include "support/indices.hpp"
 
 namespace diasolve::host {
 namespace {
 
 constexpr std::size_t cache_line = 64;
-constexpr std::size_t huge_page = std::size_t{2} << 20;
 
 std::size_t alignment_for(std::size_t bytes) {
   return bytes >= huge_page / 2 ? huge_page : cache_line;

@@ -25,6 +25,19 @@ double half_precision(std::uint64_t bits) {
   return (bits >> 15) != 0 ? -size : size;
 }
 
+[[gnu::flatten]] void decode_all(const NumberType& type, const char* data,
+                                 std::span<double> values) {
+  const auto decode_as = [&](const NumberType known) {
+    for (std::size_t place = 0; place < values.size(); ++place) {
+      values[place] = known.decode(data + place * known.bytes);
+    }
+  };
+  // The usual types get loops with no branches in them.
+  if (type.kind == 'f' && type.bytes == 8) return decode_as({'f', 8, type.order});
+  if (type.kind == 'i' && type.bytes == 4) return decode_as({'i', 4, type.order});
+  decode_as(type);
+}
+
 }  // namespace
 
 void Numbers::refill() {
@@ -82,9 +95,7 @@ Numbers binary_numbers(const Blob& blob, std::int64_t offset, GlobalIndex count,
     if (stream->read(bytes) != bytes.size()) {
       refuse_damaged(name, fmt::format("the data ends inside an array of {} numbers", count));
     }
-    for (std::size_t place = 0; place < values.size(); ++place) {
-      values[place] = type.decode(&bytes[place * type.bytes]);
-    }
+    decode_all(type, bytes.data(), values);
     left -= std::ssize(values);
     if (values.empty() && rest == Rest::verify) stream->drain();
     return values.size();

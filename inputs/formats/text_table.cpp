@@ -45,9 +45,11 @@ struct Column {
   bool counts = true;   // up from 0 or 1
   bool indices = true;  // whole, and not negative
   bool has_zero = false;
+  bool rises = true;
 
   void note(GlobalIndex row, double value) {
     if (row == 0) first = value;
+    rises = rises && (row == 0 || value > most);
     most = std::max(most, value);
     counts = counts && (first == 0 || first == 1) && value == first + static_cast<double>(row);
     indices = indices && value >= 0 && value < 0x1p53 && value == std::trunc(value);
@@ -120,7 +122,11 @@ class TextTable {
       Cells names = split_cells(heading.text, dialect_.separator);
       names.erase(names.begin(), names.begin() + std::min(dialect_.margin, names.size()));
       const bool is_nearest = &heading == rows.headings().data() && !heading.comment;
-      if (is_nearest && names.size() == columns_.size() && !names[0].empty() &&
+      // ",0" is pandas' header, unless it has a header above it.
+      const bool is_first = &heading == &rows.headings().back() || (&heading)[1].comment ||
+                            std::ranges::count(split_cells((&heading)[1].text, dialect_.separator), "") > 0 ||
+ split_cells((&heading)[1].text, dialect_.separator).size() != names.size();
+      if (is_nearest && names.size() == columns_.size() && (!names[0].empty() || !is_first) &&
           std::ranges::any_of(names, stands_for_number)) {
         refuse(
             text_.name, heading.line,
@@ -157,7 +163,10 @@ class TextTable {
   /// Drops a column that is headed as an index and counts up, or that cannot be anything else.
   void drop_row_numbers(bool headed_as_triplets) {
     const bool is_signal = request_.wanted == Wanted::table;
-    if (hints_.contains("numbered")) columns_.erase(columns_.begin());
+    if (hints_.contains("numbered")) {
+      require_rising_numbers();
+      columns_.erase(columns_.begin());
+    }
     // pandas leaves the time without a name too, when it is the index.
     if (is_signal && columns_.size() < 3) return;
     const bool spare = headed_as_triplets || (is_signal && has_named(time_names));
@@ -176,10 +185,19 @@ class TextTable {
                text_.name, doubt, hint));
   }
 
+  void require_rising_numbers() const {
+    if (columns_[0].rises) return;
+    refuse(text_.name,
+           fmt::format("the row numbers in the first column are out of order; sort the rows by them, "
+                       "or give the file as {}:dense if they are values",
+                       text_.name));
+  }
+
   void refuse_row_numbers() const {
     if (columns_.size() < 2 || columns_[0].place != 0 || hints_.contains("dense")) return;
     const char* hint = "numbered to skip it";
     if (columns_[0].is_named(index_names)) {
+      require_rising_numbers();
       refuse_doubt("the first column is headed like row numbers, but does not count up", hint);
     }
     const bool in_series = columns_[0].name.ends_with('1') && columns_[1].name.ends_with('2');

@@ -27,6 +27,7 @@ struct Rung {
   Preconditioning preconditioning;
   std::int64_t budget = 0;  // iterations that cost as much as the next rung; 0 to go on to the end
   std::string reason;
+  std::int64_t trial = 0;  // iterations before its pace is first judged
 };
 
 /// All that the choice of a solver rests on. The clock has no part, so one input gives one answer.

@@ -25,6 +25,13 @@ double range_factor(double largest) {
   return std::ldexp(1.0, std::clamp(-std::ilogb(largest), -1000, 1000));
 }
 
+/// CG can pass over long plateaus, and a whole factorisation has none.
+std::int64_t patience_of(const Rung& rung, std::int64_t most_iterations) {
+  if (rung.method == diacg_name) return 0;
+  if (rung.preconditioning == Preconditioning::lu) return 30;
+  return std::max<std::int64_t>(500, most_iterations / 50);
+}
+
 GraphSize size_of_graph(const System& system, const std::optional<Lattice>& grid) {
   if (!grid) return graph_size(system);
   const auto longest = static_cast<double>(std::ranges::max(grid->sides));
@@ -261,8 +268,8 @@ Outcome LinearSolver::climb(Equations& equations, StateArchive* saved) {
         equations,
         {.iterations = std::max<std::int64_t>(most - iterations_, 0),
          .budget = rung.budget,
-         // CG can pass over long plateaus.
-         .patience = rung.method == diacg_name ? 0 : std::max<std::int64_t>(500, most / 50)},
+         .trial = rung.trial,
+         .patience = patience_of(rung, most)},
         *this,
         !saved && space.largest(equations.x) == 0,
         saved};
@@ -297,7 +304,7 @@ std::size_t LinearSolver::next_rung(Ending ending) const {
   const bool indefinite =
       ending == Ending::indefinite_matrix || failed.preconditioning == Preconditioning::cholesky;
   std::size_t next = rung_ + 1;
-  while (indefinite && next < ladder_.size() && needs_symmetry(ladder_[next].method)) ++next;
+  while (indefinite && next < ladder_.size() && ladder_[next].method == diacg_name) ++next;
   return next;
 }
 

@@ -167,6 +167,8 @@ int main(int argc, char** argv) try {
   // Until PETSc is up, a stop request must not kill a job that would checkpoint.
   if (command.stops_on_signal) catch_stop_signals();
   return_freed_memory();
+  // MPI's survey of the machine would start every OpenCL driver, which is slower than many solves.
+  setenv("HWLOC_COMPONENTS", "-opencl,-gl", 0);
   start_hdf5();
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);

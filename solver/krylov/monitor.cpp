@@ -7,10 +7,6 @@
 
 namespace diasolve {
 
-std::int64_t trial_length(std::int64_t budget) {
-  return std::max(budget / 10, std::clamp<std::int64_t>(budget / 4, 4, 12));
-}
-
 ResidualSize Monitor::start(bool x_is_zero, Vector& residual) {
   auto& [space, fast, exact, b, x, criterion, system, subspace, fall_back] = equations_;
   if (criterion.b_norm() == 0 && !trusts_recurrence()) {
@@ -90,7 +86,7 @@ std::optional<Ending> Monitor::lack_of_progress(double norm) {
   if (limits_.patience > 0 && paced_ - level_since_ > limits_.patience) return Ending::stagnated;
 
   least_norm_ = std::min(least_norm_, norm);
-  if (limits_.budget == 0 || paced_ < trial_length(limits_.budget)) return {};
+  if (limits_.budget == 0 || paced_ < limits_.trial) return {};
   // At the mean rate so far, would the rest cost more than the waiting solver?
   const double gained = std::log(pace_start_ / least_norm_);
   const double needed = std::log(least_norm_ / equations_.criterion.tolerance());

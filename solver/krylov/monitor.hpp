@@ -29,11 +29,9 @@ struct Limits {
   std::int64_t iterations = 100000;
   double divergence = 1e12;   // times the first residual
   std::int64_t budget = 0;    // iterations that cost as much as the waiting solver; 0 if none waits
+  std::int64_t trial = 0;     // iterations before the pace is first held against the budget
   std::int64_t patience = 0;  // iterations within which the residual must move by 1%; 0 for any
 };
-
-/// The iterations after which a solver with this budget is first judged by its pace.
-std::int64_t trial_length(std::int64_t budget);
 
 /// Another program's say in when its solve ends.
 class Referee {

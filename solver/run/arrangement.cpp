@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "solver/run/ordering.hpp"
 #include "support/checksum.hpp"
 #include "support/collective.hpp"
@@ -87,6 +89,28 @@ Arrangement arrange(LinearSystem& system, const SolveSettings& settings, RunObse
   renumber(system, hints, found.order);
   found.seconds_of_our_own = watch.seconds();
   return found;
+}
+
+void pin_idle_unknowns(System& matrix, const VectorBlock& b) {
+  const Traits& traits = matrix.traits();
+  if (traits.empty_rows == 0 || traits.empty_rows == traits.rows) return;
+  std::vector<double> idle = largest_entries(matrix.view());
+  for (double& mark : idle) mark = mark == 0 ? 1 : 0;
+  idle = matrix.with_ghosts(idle);
+  bool needed = false;
+  double trace = 0;
+  for (Index row = 0; row < matrix.rows().size(); ++row) {
+    for (const std::vector<double>& rows : b) needed |= idle[row] != 0 && rows[row] != 0;
+    matrix.view().for_each_local(row, [&](Index column, double value) {
+      needed |= idle[column] != 0 && value != 0;
+      trace += column == row ? value : 0;
+    });
+  }
+  if (on_any_rank(matrix.comm(), needed)) return;
+  const double pin = std::copysign(traits.largest_scale, reduce(matrix.comm(), MPI_SUM, trace));
+  matrix.change_values([&](Index row, Index column, double value) {
+    return column == row && idle[row] != 0 ? pin : value;
+  });
 }
 
 void tell_of_null_space(const Traits& traits, const Subspace& subspace, NullSpace asked,

@@ -45,6 +45,20 @@ std::vector<GlobalIndex> likely_diagonals(MPI_Comm comm, const RowBlock& block) 
   return offsets;
 }
 
+/// How many rows from `first` on, up to `most`, have their entries on just the same diagonals.
+Index rows_alike(const RowBlock& block, Index first, GlobalIndex most) {
+  const Index* starts = &block.row_starts[first];
+  const Index length = starts[1] - starts[0];
+  Index count = 1;
+  for (; count < most && starts[count + 1] - starts[count] == length; ++count) {
+    const GlobalIndex* columns = block.column_indices.data() + starts[count];
+    GlobalIndex differences = 0;
+    for (Index k = 0; k < length; ++k) differences |= columns[k] ^ (columns[k - length] + 1);
+    if (differences != 0) break;
+  }
+  return count;
+}
+
 std::vector<double> summed(MPI_Comm comm, std::vector<std::int64_t> counts) {
   MPI_Allreduce(MPI_IN_PLACE, counts.data(), static_cast<int>(counts.size()), MPI_INT64_T, MPI_SUM,
                 comm);
@@ -67,20 +81,34 @@ MatrixPortrait portrait_of(MPI_Comm comm, const RowBlock& block) {
   std::vector<std::int64_t> on_diagonal(offsets.size());
   std::int64_t bandwidth = 0;
   std::int64_t longest_row = 0;
-  for (Index local = 0; local < block.rows.size(); ++local) {
+  const auto cell_of = [&](GlobalIndex column) {
+    return static_cast<GlobalIndex>((column + 0.5) * cells_a_column);
+  };
+  GlobalIndex line = -1;
+  GlobalIndex line_end = 0;  // the first row of the picture's next line
+  for (Index local = 0, alike = 0; local < block.rows.size(); local += alike) {
     const GlobalIndex row = block.rows.first + local;
+    if (row >= line_end) {
+      line = row * height / block.rows.total;
+      line_end = divide_up((line + 1) * block.rows.total, height);
+    }
+    alike = rows_alike(block, local, std::min(line_end, block.rows.last) - row);
     const Index start = block.row_starts[local];
     const auto columns =
         std::span(block.column_indices).subspan(start, block.row_starts[local + 1] - start);
     if (columns.empty()) continue;
     bandwidth = std::max({bandwidth, row - columns.front(), columns.back() - row});
     longest_row = std::max<std::int64_t>(longest_row, std::ssize(columns));
-    std::int64_t* const cells = &picture[row * height / block.rows.total * width];
+    std::int64_t* const cells = &picture[line * width];
     std::size_t next = 0;
     for (const GlobalIndex column : columns) {
-      ++cells[static_cast<GlobalIndex>((column + 0.5) * cells_a_column)];
+      if (const GlobalIndex cell = cell_of(column); cell == cell_of(column + alike - 1)) {
+        cells[cell] += alike;
+      } else {
+        for (Index k = 0; k < alike; ++k) ++cells[cell_of(column + k)];
+      }
       while (next < offsets.size() && offsets[next] < column - row) ++next;
-      if (next < offsets.size() && offsets[next] == column - row) ++on_diagonal[next];
+      if (next < offsets.size() && offsets[next] == column - row) on_diagonal[next] += alike;
     }
   }
 

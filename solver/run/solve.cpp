@@ -42,6 +42,7 @@ RunResult solve(LinearSystem system, const SolveSettings& settings, RunObserver&
   note_grid(result, *matrix, settings.solver.grid);
   result.seconds.read = watch.lap() - reordering_seconds;
 
+  if (settings.null_space == NullSpace::automatic) pin_idle_unknowns(*matrix, system.b);
   const Traits traits = matrix->traits();
   result.matrix.symmetric = traits.symmetric;
   LinearSolver solver(matrix, device_to_resume_on(settings.device, saved, result.rows),

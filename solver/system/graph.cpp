@@ -13,12 +13,11 @@ enum class Mark : std::uint8_t { none, once, twice };
 /// Searches from `queue[0]` through rows that are not yet marked `mark`, and leaves the farthest
 /// there. `queue` has room for every row.
 GraphSize search(const CsrView graph, Mark mark, Mark* marks, Index* queue) {
-  GraphSize size;
+  std::vector<Index> level_ends{0};
   marks[queue[0]] = mark;
   Index end = 1;
-  for (Index first = 0; first < end; ++size.depth) {
-    const Index last = end;
-    size.width = std::max<double>(size.width, last - first);
+  for (Index first = 0; first < end;) {
+    const Index last = level_ends.emplace_back(end);
     for (; first < last; ++first) {
       for (const Index next : graph.columns_of(queue[first])) {
         if (marks[next] < mark) marks[next] = mark, queue[end++] = next;
@@ -26,7 +25,17 @@ GraphSize search(const CsrView graph, Mark mark, Mark* marks, Index* queue) {
     }
   }
   queue[0] = queue[end - 1];
-  return size;
+  // A cut may go through any level that leaves a third of the rows on each side. But the parts
+  // beside a narrow waist have to be cut too.
+  Index widest = 0;
+  Index waist = end;
+  for (std::size_t level = 1; level < level_ends.size(); ++level) {
+    const Index rows = level_ends[level] - level_ends[level - 1];
+    widest = std::max(widest, rows);
+    if (level_ends[level] > end / 3 && level_ends[level - 1] <= end - end / 3)
+      waist = std::min(waist, rows);
+  }
+  return {std::max<double>(waist, widest / 2.0), static_cast<double>(level_ends.size() - 1)};
 }
 
 std::vector<GlobalIndex> column_blocks(const RowBlock& matrix, GlobalIndex row, int size) {
@@ -74,6 +83,7 @@ int block_size_of(MPI_Comm comm, const RowBlock& matrix) {
       for (int i = 1; i < size && alike; ++i)
         alike = column_blocks(matrix, first + i, size) == blocks;
       votes = {votes[0] + alike, votes[1] + 1};
+      if (votes[1] - votes[0] > 0.2 * samples) break;
     }
     votes = reduce(comm, MPI_SUM, votes);
     if (votes[0] > 0.8 * votes[1]) return size;

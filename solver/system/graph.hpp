@@ -8,7 +8,7 @@ namespace diasolve {
 /// The levels of a breadth-first search from the edge of the graph, estimated from each rank's own
 /// block.
 struct GraphSize {
-  double width = 0;  // rows in the widest level, and so in a cut across the graph
+  double width = 0;  // rows in a cut across the graph
   double depth = 0;  // levels
 };
 GraphSize graph_size(const System& system);

@@ -5,6 +5,7 @@
 
 #include "support/checksum.hpp"
 #include "support/collective.hpp"
+#include "support/huge_pages.hpp"
 
 namespace diasolve {
 namespace {
@@ -28,7 +29,7 @@ void add_transposed_product(const CsrView& block, std::span<const double> x, std
 void store_whole_diagonal(Csr& block) {
   const auto lacks_diagonal = [&](Index row, Index last) {
     const auto columns = block.column_indices.begin();
-    return !std::binary_search(columns + block.row_starts[row], columns + last, row);
+    return std::find(columns + block.row_starts[row], columns + last, row) == columns + last;
   };
   Index missing = 0;
   for (Index row = 0; row < block.rows; ++row) {
@@ -69,21 +70,27 @@ void System::take(RowBlock block, const Share& columns, bool whole_diagonal) {
     return column >= columns.first && column < columns.last;
   };
   agree(comm_, [&] {
-    std::ranges::remove_copy_if(block.column_indices, std::back_inserter(ghosts_), is_own);
+    if (columns.size() < columns.total)
+      std::ranges::remove_copy_if(block.column_indices, std::back_inserter(ghosts_), is_own);
     const std::size_t own_entries = block.values.size() - ghosts_.size();
     std::ranges::sort(ghosts_);
     ghosts_.erase(std::unique(ghosts_.begin(), ghosts_.end()), ghosts_.end());
 
     // The own entries close up in the block's arrays, so that the values are never held twice.
     const Index rows = block.rows.size();
-    own_ = {rows, columns.size(), std::move(block.row_starts), std::vector<Index>(own_entries),
+    own_ = {rows, columns.size(), std::move(block.row_starts), large_zeros<Index>(own_entries),
             std::move(block.values)};
     if (!ghosts_.empty()) foreign_ = {rows, static_cast<Index>(ghosts_.size())};
-    for (Index row = 0, entry = 0, kept = 0; row < rows; ++row) {
+    const auto local = [first = columns.first](GlobalIndex column) {
+      return static_cast<Index>(column - first);
+    };
+    if (ghosts_.empty())
+      std::ranges::transform(block.column_indices, own_.column_indices.begin(), local);
+    for (Index row = 0, entry = 0, kept = 0; row < foreign_.rows; ++row) {
       for (; entry < own_.row_starts[row + 1]; ++entry) {
         const GlobalIndex column = block.column_indices[entry];
         if (is_own(column)) {
-          own_.column_indices[kept] = static_cast<Index>(column - columns.first);
+          own_.column_indices[kept] = local(column);
           own_.values[kept++] = own_.values[entry];
         } else {
           foreign_.column_indices.push_back(
@@ -92,7 +99,7 @@ void System::take(RowBlock block, const Share& columns, bool whole_diagonal) {
         }
       }
       own_.row_starts[row + 1] = kept;
-      if (foreign_.rows > 0) foreign_.row_starts.push_back(entry - kept);
+      foreign_.row_starts.push_back(entry - kept);
     }
     own_.values.resize(own_entries);
     block.column_indices = std::vector<GlobalIndex>();
@@ -192,7 +199,7 @@ Share even_share(MPI_Comm comm, GlobalIndex total) {
 }
 
 std::vector<double> largest_entries(const RowsView& rows) {
-  std::vector<double> largest(rows.own.rows);
+  auto largest = large_zeros<double>(rows.own.rows);
   rows.for_each_entry([&](Index row, GlobalIndex, double value) {
     largest[row] = std::max(largest[row], std::abs(value));
   });
@@ -200,7 +207,7 @@ std::vector<double> largest_entries(const RowsView& rows) {
 }
 
 std::vector<double> diagonal_of(const RowsView& rows) {
-  std::vector<double> diagonal(rows.own.rows);
+  auto diagonal = large_zeros<double>(rows.own.rows);
   rows.for_each_entry([&](Index row, GlobalIndex column, double value) {
     if (column == rows.rows.first + row) diagonal[row] = value;
   });

@@ -6,6 +6,7 @@
 
 #include "support/checksum.hpp"
 #include "support/collective.hpp"
+#include "support/huge_pages.hpp"
 
 namespace diasolve {
 namespace {
@@ -27,7 +28,7 @@ struct Extremes {
 /// Gives each row's largest |entry|, negated in a fixed row.
 std::vector<double> survey_rows(const RowsView& rows, Traits& traits, Counts& counts,
                                 Extremes& extremes) {
-  std::vector<double> scales(rows.own.rows);
+  auto scales = large_zeros<double>(rows.own.rows);
   for (Index row = 0; row < rows.own.rows; ++row) {
     double diagonal = 0, sum = 0, others = 0, scale = 0;
     bool reaches_back = false;
@@ -71,7 +72,7 @@ std::vector<double> survey_rows(const RowsView& rows, Traits& traits, Counts& co
 void compare_with_columns(const RowsView& rows, Halo& halo, std::span<const double> scales,
                           std::span<const double> probe, Extremes& extremes) {
   const Index count = rows.own.rows;
-  std::vector<double> gaps(probe.size());  // A v - A' v
+  auto gaps = large_zeros<double>(probe.size());  // A v - A' v
   for (Index row = 0; row < count; ++row) {
     double product = 0;
     const double factor = probe[row];
@@ -116,7 +117,7 @@ Traits examine(MPI_Comm comm, const RowsView& rows, Halo& halo) {
   Counts counts;
   Extremes extremes;
   const std::vector<double> scales = survey_rows(rows, traits, counts, extremes);
-  std::vector<double> probe(scales.size() + rows.ghosts.size());
+  auto probe = large_zeros<double>(scales.size() + rows.ghosts.size());
   for (std::size_t row = 0; row < scales.size(); ++row) {
     probe[row] = scales[row] < 0 ? 0 : 1 + noise_at(rows.rows.first + row);
   }

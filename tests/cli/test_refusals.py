@@ -187,3 +187,7 @@ def test_a_solution_beyond_doubles_range_is_not_called_converged(tmp_path, entry
     run(tmp_path, "solve", "-matrix", matrix, "-rhs", rhs).assert_failed(
         3, "too large or too small"
     )
+
+
+def test_an_output_named_for_a_format_that_is_not_written(tmp_path):
+    run(tmp_path, *SMALL, "-output", "x.npz").assert_failed(2, "not written", ".npy")

@@ -199,6 +199,21 @@ def test_an_indefinite_matrix_moves_on_from_cg_and_says_so(tmp_path):
     assert list(done.dataset("log/iteration")) == list(range(done.summary["iterations"] + 1))
 
 
+def test_the_summary_says_when_b_was_not_given(tmp_path):
+    solve = ["solve", "-matrix", save_matrix(tmp_path / "a.mtx", poisson(5))]
+    assert "b is all ones" in run(tmp_path, *solve).out
+    assert "b is all ones" not in run(tmp_path, *solve, "-rhs", "ones").out
+
+
+def test_inactive_cells_may_be_empty_rows(tmp_path):
+    active = (np.arange(150 * 140) % 37 != 5) * 1.0
+    matrix = sp.diags(active) @ poisson(150, 140) @ sp.diags(active)
+    done = solve(tmp_path, matrix, active, ranks=2)
+    assert done.summary["preconditioner"] == "diamg" and not done.err
+    assert np.linalg.norm(matrix @ done.dataset("x") - active) <= 1e-8 * np.linalg.norm(active)
+    assert not done.dataset("x")[active == 0].any()
+
+
 def test_a_stalled_device_falls_back_to_the_host_and_says_so(tmp_path):
     # A beam of condition 3e9, with entries that float32 cannot hold.
     scaling = sp.diags(np.random.default_rng(3).uniform(1, 2, 400))

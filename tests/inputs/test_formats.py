@@ -118,13 +118,13 @@ def test_a_cut_or_flipped_file_with_a_checksum_is_never_misread(tmp_path):
 
 def test_a_file_of_many_chunks_is_shared_out_with_the_same_bits(tmp_path):
     random = np.random.default_rng(3)
-    count = 150_000
+    count = 280_000
     rows, columns = (500 * random.random(count) ** 3).astype(int), random.integers(0, 60, count)
     values = random.normal(size=count)
     lines = [f"{i + 1} {j + 1} {value!r}\n" for i, j, value in zip(
         rows.tolist(), columns.tolist(), values.tolist())]
     good = cases_text.market(f"500 60 {count}\n" + "".join(lines)).encode()
-    lines[140_000] = lines[145_000] = "1 1 x\n"
+    lines[270_000] = lines[275_000] = "1 1 x\n"
     bad = cases_text.market(f"500 60 {count}\n" + "".join(lines)).encode()
     skewed = scipy.sparse.coo_matrix(np.tri(300, 200))
     wide = random.integers(0, 9, (2, 1_100_000)) * (random.random((2, 1_100_000)) < 1e-3)
@@ -138,8 +138,8 @@ def test_a_file_of_many_chunks_is_shared_out_with_the_same_bits(tmp_path):
     expected = scipy.sparse.coo_matrix((values, (rows, columns))).toarray()
     assert np.allclose(found["plain"].dense, expected, rtol=0, atol=1e-12)
     assert np.array_equal(found["plain"].dense, found["gzip"].dense)
-    found["bad"].assert_refused("line 140003:")
-    found["bad gzip"].assert_refused("line 140003:")
+    found["bad"].assert_refused("line 270003:")
+    found["bad gzip"].assert_refused("line 270003:")
     assert np.ptp(found["by work"].work) <= 2 * 201
     assert found["by rows"].rows == [100, 100, 100]
     assert np.array_equal(found["wide"].dense, wide)

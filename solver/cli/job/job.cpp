@@ -67,7 +67,8 @@ Job::Job(Session& session, const std::string& command, RunLog::Kind kind,
   watch_.lap();
 }
 
-void Job::has_read(std::string source) {
+void Job::has_read(std::string source, std::string assumed) {
+  summary_.assumed = std::move(assumed);
   summary_.matrix.source = std::move(source);
   summary_.seconds.read = watch_.lap();
 }

@@ -21,7 +21,7 @@ class Job : public RunObserver {
       std::span<const Option> inputs);
 
   /// Says that the inputs have been read, and what the matrix is called.
-  void has_read(std::string source);
+  void has_read(std::string source, std::string assumed = "");
   /// Publishes `document` with the result's state, and prints the summary.
   ExitCode end(const RunResult& result, Document document);
 

@@ -65,6 +65,12 @@ TEST(Default, PivotsOnceAMatrixWithAPositiveDiagonalProvesIndefinite) {
   EXPECT_LT(found.iterations, 40);
 }
 
+TEST(Default, KeepsMultigridForAMildlyIndefiniteSolid) {
+  // The least eigenvalue without the leak is about 0.026.
+  const Solved found = checked(diffusion({.sides = {34, 33, 32}, .leak = -0.04}));
+  EXPECT_EQ(found.preconditioner, "diamg");
+}
+
 TEST(Default, IsJacobiWhereTheDiagonalDominates) {
   EXPECT_EQ(names(checked(diffusion({.sides = {130, 110, 1}, .leak = 4}))), "diacg jacobi");
   EXPECT_EQ(names(checked(diffusion({.sides = {130, 110, 1}, .leak = 4, .drift = 1}))),

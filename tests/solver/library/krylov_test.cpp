@@ -144,10 +144,9 @@ TEST(Refinement, KeepsNoCorrectionThatDoesHarm) {
 }
 
 TEST(Monitor, HandsOverOnceTheRestWouldCostMoreThanItsBudget) {
-  // Halving, 1e-12 takes 39.9 iterations. The pace is judged from a quarter of so small a budget
-  // on.
+  // Halving, 1e-12 takes 39.9 iterations.
   for (const auto& [budget, iterations] : {std::pair{28, 7}, std::pair{32, 40}}) {
-    ByHand run(dense({{4}}), {1}, {.budget = budget});
+    ByHand run(dense({{4}}), {1}, {.budget = budget, .trial = budget / 4});
     Dividing inner(run.space, 8);
     const Outcome outcome = Refinement(run.space).solve(inner, run.monitor, true);
     EXPECT_EQ(outcome.ending, budget == 28 ? Ending::too_slow : Ending::converged);
