@@ -117,11 +117,11 @@ std::vector<Rung> once_indefinite(const Situation& situation, const Costs& costs
     const double budget = std::min((last_cost - cost.set_up) / cost.iteration / 2, most_iterations);
     if (budget < 40) return;
     rungs.push_back({name, method, preconditioning, std::llround(budget), why,
-                     trial_length(budget, most_iterations / 10)});
+                     trial_length(budget, most_iterations / 50)});
   };
   if (has_structured_multigrid_use(situation))
     add("indefinite structured", diabcgs_name, structured_multigrid, costs.structured(), 200);
-  if (situation.traits.positive_diagonal && costs.direct().total() > 1e9)
+  if (situation.traits.positive_diagonal && costs.direct().total() > 1e8)
     add("indefinite", KSPMINRES, jacobi, costs.jacobi(), 1e4);
   if (costs.direct_is_feasible())
     rungs.push_back({"pivoted", diabcgs_name, lu, 20, why, trial_length(20)});
@@ -182,7 +182,7 @@ std::vector<Rung> fastest_first(const Situation& situation) {
       (cg || traits.mean_dominance < 1.5)) {
     // On a small elliptic problem, CG's residual falls only when the solve is half done.
     put_first("jacobi", jacobi, plain, "Jacobi may end sooner than a set-up would", 1e5,
-              cg ? std::min(2 * foreseen, costs.first_use() / 2 / plain.iteration) : 0);
+              cg && foreseen > 0 ? costs.first_use() / 2 / plain.iteration : 0);
   }
   return rungs;
 }
@@ -232,8 +232,9 @@ std::vector<Rung> choose_ladder(const Situation& situation) {
     ladder.push_back({"BiCGStab", diabcgs_name, named, 200,
                       "the matrix is not symmetric definite, and " + why, trial_length(200)});
   }
-  const std::string general = situation.is_left_to_us() ? "GMRES takes any matrix, and no quicker solver suits this one"
-                                                        : "GMRES takes any matrix, and " + why;
+  const std::string general = situation.is_left_to_us()
+                                  ? "GMRES takes any matrix, and no quicker solver suits this one"
+                                  : "GMRES takes any matrix, and " + why;
   if (situation.preconditioner) {
     ladder.push_back({"GMRES", KSPGMRES, named, 0, general});
     return ladder;

@@ -39,7 +39,7 @@ def save(bench: Bench, name: str, matrix: Any) -> str:
 def marmousi(bench: Bench, speeds: Any) -> tuple[Words, Words]:
     """Our options, and the stock program's, whose one matrix has the mass divided in."""
     zoom = bench.options.scale * (4e6 / speeds.size) ** 0.5
-    squares = scipy.ndimage.zoom(speeds.astype(float), zoom, order=1) ** 2
+    squares = scipy.ndimage.zoom(speeds.astype(float), zoom, order=1, mode="nearest") ** 2
     spacing = 10 / zoom
     lines = [sp.diags([-1.0, 2, -1], [-1, 0, 1], (n, n)) / spacing**2 for n in squares.shape]
     stiffness = sp.kronsum(lines[1], lines[0], "csr")

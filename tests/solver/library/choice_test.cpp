@@ -65,10 +65,10 @@ TEST(Default, PivotsOnceAMatrixWithAPositiveDiagonalProvesIndefinite) {
   EXPECT_LT(found.iterations, 40);
 }
 
-TEST(Default, KeepsMultigridForAMildlyIndefiniteSolid) {
-  // The least eigenvalue without the leak is about 0.026.
-  const Solved found = checked(diffusion({.sides = {34, 33, 32}, .leak = -0.04}));
-  EXPECT_EQ(found.preconditioner, "diamg");
+TEST(Default, DoesNotFactoriseAMildlyIndefiniteSolid) {
+  // The least eigenvalue without the leak is about 0.04.
+  const Solved found = checked(diffusion({.sides = {28, 27, 26}, .leak = -0.1}));
+  EXPECT_TRUE(found.solver == "minres" || names(found) == "diabcgs diamg") << names(found);
 }
 
 TEST(Default, IsJacobiWhereTheDiagonalDominates) {
