@@ -31,6 +31,9 @@ struct KernelRequest {
   int place_on_node = 0;  // among the ranks of this node that use the device
   /// If this is set, real transfers between the host and the device are added to it.
   std::shared_ptr<std::int64_t> link_bytes;
+  /// If this is set, a simulated device adds to it the cost of all work on the vectors that it
+  /// keeps: their multiplies too, which `latest_cost` leaves out.
+  std::shared_ptr<SimulatedCost> resident_cost;
 };
 
 /// The multiply of a device that keeps its vectors, and so must do all of a rank's entries.

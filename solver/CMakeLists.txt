@@ -21,7 +21,7 @@ diasolve_library(petsc
           petsc/diacg.cpp petsc/diamg.cpp petsc/diarefine.cpp petsc/inner_ksp.cpp
           petsc/ksp_adapter.cpp petsc/ksp_operator.cpp petsc/ksp_preconditioner.cpp
           petsc/ksp_reasons.cpp
-  USES diasolve_krylov diasolve_gpu_multigrid PkgConfig::PETSc)
+  USES diasolve_krylov diasolve_gpu_multigrid diasolve_tensor_multigrid PkgConfig::PETSc)
 
 diasolve_library(choice
   SOURCES choice/advice.cpp choice/ladder.cpp choice/linear_solver.cpp choice/preconditioners.cpp

@@ -95,13 +95,14 @@ class HostVectorUnit final : public VectorUnit, SweepWork {
   };
 
   Pass combination(Vector& y, const std::array<Term, 3>& terms) const {
-    Pass pass{loops_.combine, {.x = rows_of(y)}};
+    Pass pass{loops_.combine};
     std::size_t count = 0;
     for (const Term& term : terms) {
       if (term.weight == 0) continue;
       pass.operands.weights[count] = term.weight;
       pass.operands.inputs[count++] = rows_of(*term.vector);
     }
+    pass.operands.x = y.on_host_to_overwrite().data();  // after any read of y
     return pass;
   }
 

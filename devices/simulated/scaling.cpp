@@ -2,19 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 namespace diasolve {
 namespace {
 
-// The largest entry lands near 2^40, not 1, which leaves more of the range to the small ones.
-// A sum of 2^31 products still stays under 2^113.
-constexpr int target_exponent = 40;
+// Rows within 2^30 of one another share a factor, which saves a device from reading one for each.
+constexpr int alike_exponents = 30;
 
 // Two factors within 2^±400 and a float32 multiply in any order without leaving double's range.
 bool is_moderate(int exponent) { return std::abs(exponent) <= 400; }
 
-/// The e for which values / 2^e is in range. Infinities and NaNs pass through unscaled.
-int exponent_of(std::span<const double> values) {
+/// The e for which values / 2^e is in range. Zeros and infinities have none.
+std::optional<int> exponent_of(std::span<const double> values) {
   const double* data = values.data();
   const std::size_t count = values.size();
   double largest = 0;
@@ -23,7 +23,8 @@ int exponent_of(std::span<const double> values) {
     const double size = std::abs(data[i]);
     largest = size > largest ? size : largest;
   }
-  return largest > 0 && std::isfinite(largest) ? std::ilogb(largest) - target_exponent : 0;
+  if (largest == 0 || !std::isfinite(largest)) return {};
+  return std::ilogb(largest) - Float32Scaling::target_exponent;
 }
 
 template <class Real>
@@ -44,12 +45,20 @@ void divide_and_round(std::span<const double> values, int exponent, std::span<Re
 
 std::vector<double> Float32Scaling::scale_matrix(const CsrView& matrix) {
   std::vector<double> scaled(matrix.values.size());
+  const auto values_of = [&](Index row) {
+    return matrix.values.subspan(matrix.row_starts[row], matrix.row_length(row));
+  };
+  std::vector<std::optional<int>> own(matrix.rows);
+  for (Index row = 0; row < matrix.rows; ++row) own[row] = exponent_of(values_of(row));
+  highest_exponent_ = own.empty() ? 0 : std::ranges::max(own).value_or(0);
+  rows_are_alike_ = std::ranges::all_of(own, [this](std::optional<int> exponent) {
+    return !exponent || *exponent >= highest_exponent_ - alike_exponents;
+  });
   row_exponents_.resize(matrix.rows);
   for (Index row = 0; row < matrix.rows; ++row) {
-    const Index first = matrix.row_starts[row];
-    const auto values = matrix.values.subspan(first, matrix.row_starts[row + 1] - first);
-    row_exponents_[row] = exponent_of(values);
-    divide_and_round(values, row_exponents_[row], std::span(scaled).subspan(first));
+    row_exponents_[row] = rows_are_alike_ || !own[row] ? highest_exponent_ : *own[row];
+    divide_and_round(values_of(row), row_exponents_[row],
+                     std::span(scaled).subspan(matrix.row_starts[row]));
   }
   row_factors_.clear();
   if (std::ranges::all_of(row_exponents_, is_moderate)) {
@@ -59,7 +68,7 @@ std::vector<double> Float32Scaling::scale_matrix(const CsrView& matrix) {
 }
 
 void Float32Scaling::scale_vector(std::span<const double> x, std::span<float> scaled) {
-  vector_exponent_ = exponent_of(x);
+  vector_exponent_ = exponent_of(x).value_or(0);
   divide_and_round(x, vector_exponent_, scaled);
 }
 

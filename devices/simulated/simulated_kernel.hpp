@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "devices/device.hpp"
@@ -33,6 +34,11 @@ class SimulatedKernel : public Kernel {
 
   /// For recording how the matrix was packed.
   Plan& packed_plan() { return plan_; }
+
+  // For a multiply of vectors that the device keeps.
+  const Float32Scaling& scaling() const { return scaling_; }
+  /// The matrix's bytes that have yet to cross the link, which the caller now accounts for.
+  std::int64_t take_upload() { return std::exchange(upload_bytes_, 0); }
 
  private:
   /// Packs the values, which are exact in float32 and last only for this call. The pattern never

@@ -6,7 +6,9 @@ diasolve_library(tensor
   USES diasolve_support)
 
 diasolve_library(tensor_kernels
-  SOURCES kernels/packed_matrix.cpp kernels/product_program.cpp kernels/result_path.cpp
-          kernels/tensor_device.cpp kernels/tiling.cpp
+  SOURCES kernels/card.cpp kernels/card_vector.cpp kernels/formula.cpp kernels/packed_matrix.cpp
+          kernels/product_program.cpp kernels/result_path.cpp kernels/row_code.cpp
+          kernels/tensor_device.cpp kernels/tensor_kernel.cpp kernels/tiling.cpp
+          kernels/vector_kernels.cpp
   USES diasolve_tensor diasolve_simulated diasolve_spmv)
 target_compile_options(diasolve_tensor_kernels PRIVATE -fopenmp-simd)

@@ -19,6 +19,8 @@ class Bicgstab final : public Method {
   void exchange(StateArchive& archive) override;
 
  private:
+  std::vector<Vector*> vectors() override { return {&shadow_, &p_, &v_, &t_}; }
+
   Vector shadow_;
   Vector p_;
   Vector v_;  // A M^-1 p

@@ -25,6 +25,7 @@ class Cg final : public Method {
   std::optional<Tridiagonal> lanczos;
 
  private:
+  std::vector<Vector*> vectors() override { return {&p, &q}; }
   void textbook(Operator& a, Preconditioner& m, Recurrence& recurrence);
   void one_sweep(Operator& a, RowFactors d, Recurrence& recurrence);
   std::optional<Ending> fault_in(double rz, double pq);

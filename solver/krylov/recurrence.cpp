@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "devices/account/account.hpp"
+
 namespace diasolve {
 namespace {
 
@@ -12,14 +14,33 @@ namespace {
 constexpr double correction_drop = 1e-2;
 // Below this share of |b| a recurrence in double says nothing about the true residual.
 constexpr double recurrence_floor = 1e-15;
+// Rows further apart than this do not fit into one vector of float32.
+constexpr double widest_float32_spread = 1e24;
+
+/// A float32 sum of k steps is rounded k times, and that would outweigh the multiplies' rounding
+/// unless x took the sum about every sqrt(k) steps.
+bool is_time_to_take_update(std::int64_t steps) {
+  const auto root = std::llround(std::sqrt(steps));
+  return root * root == steps && root % 4 == 0;
+}
 
 }  // namespace
+
+void Method::move_to(Space& space) {
+  if (std::exchange(space_, &space) == &space) return;
+  r = space.zeros();
+  z = space.zeros();
+  for (Vector* vector : vectors()) *vector = space.zeros();
+}
 
 Recurrence::Recurrence(Method& method, Monitor& monitor)
     : method_(method), monitor_(monitor), equations_(monitor.equations()) {
   offer_ = [this](StateArchive& archive) {
     archive.text("method", signature_);
-    diasolve::exchange(archive, "x", equations_.x);
+    // Any other solver goes on from "x", so that must have the device's steps in it.
+    if (on_device_ && !saved_x_) saved_x_ = equations_.space.zeros();
+    if (on_device_) build_solution(*saved_x_);
+    diasolve::exchange(archive, "x", on_device_ ? *saved_x_ : equations_.x);
     exchange(archive);
   };
 }
@@ -30,15 +51,25 @@ Outcome Recurrence::solve(Preconditioner& m, bool x_is_zero, const std::string& 
     Operator& a = *equations_.fast;
     signature_ = fmt::format("{} {} {}", method_.prepare(a, m),
                              a.single_precision() ? "float32" : "float64", setting);
+    on_device_ = steps_on_device(m);
+    method_.move_to(space());
     if (!saved || !resume(*saved)) start(x_is_zero);
+    if (on_device_ && !update_) update_ = space().zeros();
     method_.iterate(a, m, *this);
     if (!truth_is_current_ && (update_ || !monitor_.trusts_recurrence())) measure();
     if (!monitor_.falls_back()) break;
     x_is_zero = !(measure().norm <= monitor_.limits().divergence * equations_.criterion.b_norm());
-    if (x_is_zero) space().combine(equations_.x);
+    if (x_is_zero) equations_.space.combine(equations_.x);
     update_.reset();
   }
   return {*monitor_.ending(), monitor_.iteration(), truth_.relative, truth_.firm_excess};
+}
+
+bool Recurrence::steps_on_device(Preconditioner& m) const {
+  const System* system = equations_.system;
+  return equations_.space.has_float32() && equations_.fast->single_precision() && system &&
+         m.stays_on_device() &&
+         system->traits().largest_scale <= widest_float32_spread * system->traits().smallest_scale;
 }
 
 void Recurrence::start(bool x_is_zero) {
@@ -81,6 +112,9 @@ void Recurrence::exchange(StateArchive& archive) {
   archive.number("has_update", has_update);
   if (has_update && !update_) update_ = space().zeros();
   if (has_update) diasolve::exchange(archive, "update", *update_);
+  bool x_has_update = on_device_ && !archive.loading();
+  if (archive.holds("x_has_update")) archive.number("x_has_update", x_has_update);
+  if (x_has_update) diasolve::exchange(archive, "x_before_update", equations_.x);
   archive.scalar("residual", residual_);
   archive.number("has_direction", has_direction);
   archive.scalar("tolerance", tolerance_);
@@ -105,6 +139,8 @@ void Recurrence::stepped(double norm) {
     ending = Ending::stagnated;
   } else if (is_due(norm) && !monitor_.trusts_recurrence()) {
     ending = check_in_double();
+  } else if (on_device_ && is_time_to_take_update(since_replaced_)) {
+    take_update();
   }
   monitor_.judge(residual_, ending);
   // Another program's test may pass a float32 residual only once it has been corrected.
@@ -147,24 +183,29 @@ std::optional<Ending> Recurrence::correct_float32() {
   return {};
 }
 
+void Recurrence::take_update() {
+  const Account::Scope charged(equations_.space.account(), SolvePhase::checks);
+  if (on_device_) space().account().host_pass(0, 20.0 * update_->size());  // to widen it
+  build_solution(equations_.x);
+  space().combine(*update_);
+}
+
 const ResidualSize& Recurrence::measure() {
-  if (update_) {
-    build_solution(equations_.x);
-    space().combine(*update_);
-  }
+  if (update_) take_update();
   truth_ = monitor_.measure(equations_.x, method_.z);
   truth_is_current_ = true;
   return truth_;
 }
 
 void Recurrence::build_solution(Vector& into) {
-  space().combine(into, 1 * equations_.x, update_ ? 1 * *update_ : Term());
+  equations_.space.combine(into, 1 * equations_.x, update_ ? 1 * *update_ : Term());
 }
 
 void Recurrence::replace_residual(bool keep_direction) {
   std::swap(method_.r, method_.z);
   monitor_.clean(method_.r);
-  residual_ = peak_ = space().norm(method_.r);
+  residual_ = peak_ = equations_.space.norm(method_.r);
+  if (on_device_) space().account().host_pass(0, 32.0 * method_.r.size());  // to scale and round it
   since_replaced_ = 0;
   has_direction = has_direction && keep_direction;
 }

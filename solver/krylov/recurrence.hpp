@@ -12,6 +12,8 @@ class Preconditioner {
   virtual void apply(const Vector& r, Vector& z) = 0;
   /// M^-1, if it only scales the rows.
   virtual std::optional<RowFactors> row_factors() { return {}; }
+  /// Whether it works on a device's vectors where they are.
+  virtual bool stays_on_device() { return row_factors().has_value(); }
 };
 
 class Recurrence;
@@ -19,7 +21,7 @@ class Recurrence;
 /// A method that updates x and r at each step. It keeps its vectors from solve to solve.
 class Method {
  public:
-  explicit Method(Space& space) : r(space.zeros()), z(space.zeros()) {}
+  explicit Method(Space& space) : r(space.zeros()), z(space.zeros()), space_(&space) {}
   virtual ~Method() = default;
 
   /// Steps for as long as the recurrence goes on.
@@ -29,8 +31,17 @@ class Method {
   /// That state, but for r.
   virtual void exchange(StateArchive& archive) = 0;
 
+  /// Makes its vectors anew, unless they are this Space's already.
+  void move_to(Space& space);
+
   Vector r;
   Vector z;  // free between steps
+
+ private:
+  /// All but r and z.
+  virtual std::vector<Vector*> vectors() = 0;
+
+  Space* space_;
 };
 
 /// Runs a method, and holds its r to the true residual: checks it before calling a solve converged,
@@ -45,7 +56,7 @@ class Recurrence {
                 StateArchive* saved = nullptr);
 
   // For the method.
-  Space& space() const { return equations_.space; }
+  Space& space() const { return on_device_ ? equations_.space.on_device() : equations_.space; }
   bool goes_on() { return monitor_.goes_on(offer_); }
   /// Once rounding matters, steps add up apart, and x takes their sum in one rounding at a check.
   Vector& moving_x() { return update_ ? *update_ : equations_.x; }
@@ -67,6 +78,8 @@ class Recurrence {
   void exchange(StateArchive& archive);
   std::optional<Ending> check_in_double();
   std::optional<Ending> correct_float32();
+  bool steps_on_device(Preconditioner& m) const;
+  void take_update();
   const ResidualSize& measure();
   void replace_residual(bool keep_direction);
   void aim_at_tolerance();
@@ -78,7 +91,9 @@ class Recurrence {
   std::string signature_;
   OfferState offer_;
 
+  bool on_device_ = false;  // the steps are, in float32, while x and the checks stay in double
   std::optional<Vector> update_;
+  std::optional<Vector> saved_x_;
   double residual_ = 0;     // |r|
   double tolerance_ = 0;    // that `check_below_` was set for
   double check_below_ = 0;  // the residual at which the true one is next computed

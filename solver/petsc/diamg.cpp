@@ -12,6 +12,7 @@
 #include "devices/host/host_device.hpp"
 #include "solver/multigrid/find_grid.hpp"
 #include "solver/multigrid/gpu/gpu_multigrid.hpp"
+#include "solver/multigrid/tensor/tensor_multigrid.hpp"
 #include "solver/petsc/ksp_adapter.hpp"
 #include "solver/petsc/options.hpp"
 #include "support/agreement.hpp"
@@ -52,9 +53,16 @@ class Diamg final : public PcType {
 
   void set_up(PC pc) override {
     reset();
+    pc_ = pc;
     Mat matrix = nullptr;
     check(PCGetOperators(pc, nullptr, &matrix));
     if (const auto device = wrapped_by(matrix); device && !was_changed(matrix)) {
+      // Only a matrix of ours has an account for a simulated device's work.
+      const Operators& operators = device->operators();
+      if (!operators.fell_back() &&
+          !on_any_rank(comm_of(pc), !TensorMultigrid::runs_on(operators.choice()))) {
+        simulated_for_ = device;
+      }
       return build(pc, device->followed(), device->system(), device->operators().choice());
     }
     Owned<Mat> converted;
@@ -92,32 +100,48 @@ class Diamg final : public PcType {
                                      .symmetric = system.traits().free_rows_symmetric,
                                      .account = choice.account};
     const auto points = boxes ? std::span(boxes->points) : std::span<GlobalIndex>();
-    if (on_any_rank(system.comm(), choice.device != &gpu_device())) {
+    if (simulated_for_) {
+      simulated_.emplace(choice, system.comm(), system.view(), *grid, settings, points);
+    } else if (on_any_rank(system.comm(), choice.device != &gpu_device())) {
       multigrid_.emplace(system.comm(), system.view(), *grid, settings, points);
     } else {
       on_gpu_.emplace(choice.request, system.comm(), system.view(), *grid, settings, points);
     }
   }
 
+  /// A fall-back to the host takes the cycle along.
+  bool stays_on_device() override {
+    if (simulated_for_ && simulated_for_->operators().fell_back()) set_up(pc_);
+    return simulated_.has_value();
+  }
+
   void apply(const Vector& r, Vector& z) override {
+    if (stays_on_device()) return simulated_->apply(r, z);
     if (on_gpu_) return on_gpu_->apply(r, z);
     multigrid_->apply(r.on_host(), z.on_host_to_overwrite());
   }
   void apply_transpose(const Vector& r, Vector& z) override {
+    if (stays_on_device()) return simulated_->apply_transpose(r, z);
     if (on_gpu_) return on_gpu_->apply_transpose(r, z);
     multigrid_->apply_transpose(r.on_host(), z.on_host_to_overwrite());
   }
   std::string describe() const override {
+    if (simulated_) return simulated_->describe();
     return on_gpu_ ? on_gpu_->describe() : multigrid_ ? multigrid_->describe() : "not set up";
   }
   void reset() override {
     multigrid_.reset();
     on_gpu_.reset();
+    simulated_.reset();
+    simulated_for_.reset();
   }
 
+  PC pc_ = nullptr;
   std::optional<GridSides> sides_;
   std::optional<Multigrid> multigrid_;
-  std::optional<GpuMultigrid> on_gpu_;  // in its place, if every rank has a GPU
+  std::optional<GpuMultigrid> on_gpu_;        // in its place, if every rank has a GPU
+  std::optional<TensorMultigrid> simulated_;  // or an MLU or an Ascend
+  std::shared_ptr<DeviceMatrix> simulated_for_;
 };
 
 }  // namespace

@@ -73,6 +73,8 @@ class PcType {
   virtual void set_up(PC pc) = 0;
   virtual void apply(const Vector& r, Vector& z) = 0;
   virtual void apply_transpose(const Vector& r, Vector& z) = 0;
+  /// Whether it works on a simulated device's vectors where they are.
+  virtual bool stays_on_device() { return false; }
   virtual std::string describe() const = 0;
   virtual void reset() = 0;
 

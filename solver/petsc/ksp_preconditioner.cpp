@@ -53,7 +53,7 @@ void KspPreconditioner::follow_jacobi() {
   Space& space = equations_->space;
   if (!kept && on_any_rank(space.comm(), now != inverted_)) {
     inverted_ = now;
-    inverse_diagonal_ = space.zeros();
+    inverse_diagonal_ = space.on_device().zeros();
     const std::span<double> rows = inverse_diagonal_.on_host();
     check(MatGetDiagonal(matrix, as_vec(space.comm(), space.rows(), rows)));
     // PETSc's Jacobi also leaves a row alone where its diagonal is zero.
@@ -71,8 +71,9 @@ void KspPreconditioner::apply(const Vector& r, Vector& z) {
   if (std::exchange(ahead_, false)) return;
   Account& account = equations_->space.account();
   const Account::Scope charged(account, SolvePhase::preconditioner);
+  Space& space = equations_->space.holding(z);
   if (factors_) {
-    equations_->space.scale_rows(z, *factors_, r);
+    space.scale_rows(z, *factors_, r);
   } else if (PcType* own = own_type_of(pc_); own && plain_) {
     own->apply(r, z);
   } else {
@@ -80,7 +81,12 @@ void KspPreconditioner::apply(const Vector& r, Vector& z) {
     window_->show(r, z, [&](Vec in, Vec out) { precondition(ksp_, in, out); });
     account.library_work(profiler.take_library_flops());
   }
-  if (equations_->subspace) equations_->subspace->project_step(equations_->space, z);
+  if (equations_->subspace) equations_->subspace->project_step(space, z);
+}
+
+bool KspPreconditioner::stays_on_device() {
+  PcType* own = own_type_of(pc_);
+  return factors_ || (own && plain_ && own->stays_on_device());
 }
 
 void KspPreconditioner::apply_ahead(const Vector& r, Vector& z) {

@@ -13,9 +13,10 @@ class KspPreconditioner final : public Preconditioner {
   void follow(KSP ksp, const Equations& equations, VecWindow& window);
 
   void apply(const Vector& r, Vector& z) override;
-  std::optional<RowFactors> row_factors() override { return factors_; }
   /// The same, and the next `apply`, which must be for the same r and z, has nothing left to do.
   void apply_ahead(const Vector& r, Vector& z);
+  std::optional<RowFactors> row_factors() override { return factors_; }
+  bool stays_on_device() override;
 
   /// What a saved direction depends on. Most preconditioners change with the rank count.
   std::string signature() const;

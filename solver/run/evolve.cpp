@@ -182,7 +182,7 @@ class Evolution final : SolveObserver {
     stepper_->prepare(clock_.size());
     if (!settings.adaptive && settings_.estimates_error)
       time_gauge_ = make_time_gauge(*stepper_, clock_.size());
-    rounding_gauge_ = make_rounding_gauge(*stepper_, clock_.size());
+    if (settings_.estimates_error) rounding_gauge_ = make_rounding_gauge(*stepper_, clock_.size());
     recorder_.emplace(settings_.recording, std::move(receivers_), *stepper_, order_, observer_);
     if (StepSolver* solver = stepper_->solver()) {
       prepare(solver->linear_solver(), observer_);

@@ -20,6 +20,7 @@ DeviceChoice with_any_kernel(DeviceChoice choice) {
 
 DeviceChoice with_own_counts(DeviceChoice choice, MPI_Comm comm) {
   choice.account = open_account(choice, rank_in(comm), size_of(comm));
+  choice.request.resident_cost = std::make_shared<SimulatedCost>();
   choice.request.link_bytes = std::make_shared<std::int64_t>();
   return choice;
 }
@@ -88,6 +89,10 @@ Kernel& DeviceOperator::own_kernel() {
   return kernel;
 }
 
+ResidentKernel* DeviceOperator::resident_for(Kernel& kernel, const Vector& y) const {
+  return !choice_.device->info().simulated || y.device_rows() ? kernel.resident() : nullptr;
+}
+
 Kernel& DeviceOperator::plan() {
   agree(system_.comm(), [&] { own_kernel(); });
   return own_kernel();
@@ -121,6 +126,8 @@ void DeviceOperator::overlap(const Vector& x, Vector& y, OwnPart own_part) {
 void DeviceOperator::multiply_resident(ResidentKernel& kernel, const Vector& x, Vector& y,
                                        SweepWork* work) {
   const Account::Scope charged(account_, SolvePhase::multiply);
+  const SimulatedCost* spent = choice_.request.resident_cost.get();
+  const double start = spent ? spent->seconds : 0;
   const Stopwatch watch;
   double halo_seconds = 0;
   const ResidentKernel::Trade trade = [&](std::span<const double> sent) {
@@ -128,13 +135,14 @@ void DeviceOperator::multiply_resident(ResidentKernel& kernel, const Vector& x, 
     system_.halo().send(sent);
     const std::span<const double> ghosts = system_.halo().finish();
     halo_seconds = halo_watch.seconds();
-    account_.exchange(system_.halo().delay(account_));
+    account_.exchange(system_.halo().delay(account_), spent ? spent->seconds - start : 0);
     return ghosts;
   };
   kernel.multiply(x, y, &trade, work);
   totals_.halo_seconds += halo_seconds;
   totals_.multiply_seconds += watch.seconds() - halo_seconds;
-  count(own_, system_.view().own);
+  count(own_, system_.view().own, false);
+  totals_.device_flops += 2.0 * system_.view().foreign.nonzeros();
   profiler.add_flops(2.0 * system_.view().foreign.nonzeros());
   count_multiply();
 }
@@ -157,7 +165,8 @@ void DeviceOperator::multiply(const Vector& x, Vector& y) {
   Kernel& kernel = own_kernel();
   const ProfiledScope scope(Phase::multiply);
   const auto product = [&] {
-    if (kernel.resident()) return multiply_resident(*kernel.resident(), x, y, nullptr);
+    if (ResidentKernel* resident = resident_for(kernel, y))
+      return multiply_resident(*resident, x, y, nullptr);
     overlap(x, y, [&] { kernel.multiply(x.on_host(), y.on_host()); });
   };
   if (!choice_.verify) return product();
@@ -169,7 +178,7 @@ void DeviceOperator::sweep(const Vector& x, Vector& y, SweepWork& work) {
   // Unfused, since the work may overwrite the product.
   if (choice_.verify) return Operator::sweep(x, y, work);
   Kernel& kernel = own_kernel();
-  if (ResidentKernel* resident = kernel.resident())
+  if (ResidentKernel* resident = resident_for(kernel, y))
     return multiply_resident(*resident, x, y, &work);
   // The work on a device's vectors cannot be done range by range.
   if (y.device_rows()) return Operator::sweep(x, y, work);
@@ -199,12 +208,14 @@ void DeviceOperator::multiply_transpose(const Vector& x, Vector& y) {
   count_multiply();
 }
 
-void DeviceOperator::count(const PlannedBlock& block, const CsrView& entries) {
+void DeviceOperator::count(const PlannedBlock& block, const CsrView& entries, bool with_cost) {
   const Kernel& kernel = *block.kernel();
   if (role_ == Role::chosen) totals_.device_flops += 2.0 * entries.nonzeros();
   totals_.bytes += kernel.plan().bytes + sizeof(double) * (entries.rows + entries.columns);
-  if (const SimulatedCost* cost = kernel.latest_cost()) totals_.simulated += *cost;
-  account_.multiply(kernel, entries);
+  if (with_cost) {
+    if (const SimulatedCost* cost = kernel.latest_cost()) totals_.simulated += *cost;
+    account_.multiply(kernel, entries);
+  }
   profiler.add_flops(block.flops());
 }
 
@@ -231,7 +242,8 @@ Operators::Operators(const System& system, const DeviceChoice& choice)
       on_device_(system, totals_, choice_, DeviceOperator::Role::chosen) {
   account().set_rows(system.rows().size());
   if (!choice.device->info().simulated) return;
-  account().follow([this] { return DeviceMeter() += totals_.simulated; });
+  account().follow(
+      [this] { return (DeviceMeter() += totals_.simulated) += *choice_.request.resident_cost; });
 }
 
 // A preconditioner may hold on to the account.
@@ -250,6 +262,7 @@ void Operators::fall_back() {
 MultiplyTotals Operators::totals() const {
   MultiplyTotals totals = totals_;
   totals.host_vector_operations = space_.handed_to_host() - handed_earlier_;
+  totals.simulated += *choice_.request.resident_cost;
   totals.link_bytes = *choice_.request.link_bytes;
   totals.modelled = account().ledger();
   return totals;
@@ -259,6 +272,7 @@ void Operators::restart_totals() {
   totals_ = {};
   handed_earlier_ = space_.handed_to_host();
   *choice_.request.link_bytes = 0;
+  *choice_.request.resident_cost = {};
   account().restart();
 }
 

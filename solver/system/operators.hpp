@@ -52,13 +52,15 @@ class DeviceOperator final : public SystemOperator {
 
  private:
   Kernel& own_kernel();
+  /// Null unless the product is to stay on the device.
+  ResidentKernel* resident_for(Kernel& kernel, const Vector& y) const;
   /// Runs `own_part` while the halo is in flight, and then adds the rest of the product to y.
   template <class OwnPart>
   void overlap(const Vector& x, Vector& y, OwnPart own_part);
   /// The same on a device that keeps its vectors. `work` may be null.
   void multiply_resident(ResidentKernel& kernel, const Vector& x, Vector& y, SweepWork* work);
   void add_foreign_product(std::span<const double> ghosts, std::span<double> y);
-  void count(const PlannedBlock& block, const CsrView& entries);
+  void count(const PlannedBlock& block, const CsrView& entries, bool with_cost = true);
   void count_multiply();
   void verify(const Vector& x, const Vector& y) const;
 

@@ -26,6 +26,11 @@ Space::Space(MPI_Comm comm, const Share& rows, const DeviceChoice& choice)
       off_host_(choice.device->info().keeps_vectors),
       account_(choice.account ? choice.account : std::make_shared<Account>()) {
   agree(comm, [&] { unit_ = choice.device->vector_unit(choice.request); });
+  if (unit_ && choice.device->info().simulated) {
+    float32_.reset(new Space(*this, std::move(unit_)));
+    off_host_ = false;
+  }
+  has_float32_ = on_any_rank(comm, float32_ != nullptr);
   on_host_instead_ = !unit_;
   if (!unit_) unit_ = on_host(choice).device->vector_unit(choice.request);
 }

@@ -30,6 +30,14 @@ class Space {
   /// Whether this rank's vectors live across a link, so that `on_host` costs a transfer.
   bool off_host() const { return off_host_; }
   Account& account() const { return *account_; }
+  /// A simulated device keeps its vectors in float32, which serves the steps of a method and no
+  /// more. So this Space works on the host, in double, and that one on the device. Each takes the
+  /// other's vectors, across the link. With any other device they are one.
+  Space& on_device() { return float32_ ? *float32_ : *this; }
+  /// Whether they are two on any rank.
+  bool has_float32() const { return has_float32_; }
+  /// The one that made the vector.
+  Space& holding(const Vector& vector) { return vector.device_rows() ? on_device() : *this; }
   /// How many operations the device has handed to the host.
   std::int64_t handed_to_host() const { return handed_to_host_; }
 
@@ -54,6 +62,13 @@ class Space {
               const Vector& x, Vector& next);
 
  private:
+  Space(const Space& on_host, std::unique_ptr<VectorUnit> unit)
+      : comm_(on_host.comm_),
+        rows_(on_host.rows_),
+        off_host_(true),
+        account_(on_host.account_),
+        unit_(std::move(unit)) {}
+
   /// Counts one operation of so many flops a row. On the host it moves `streams` numbers a row,
   /// besides a multiply's x and y.
   VectorUnit& unit(int flops, int streams);
@@ -65,6 +80,8 @@ class Space {
   bool off_host_;
   std::shared_ptr<Account> account_;
   std::unique_ptr<VectorUnit> unit_;
+  std::unique_ptr<Space> float32_;
+  bool has_float32_ = false;
   bool on_host_instead_ = false;
   std::int64_t handed_to_host_ = 0;
 };

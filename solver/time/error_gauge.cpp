@@ -48,7 +48,7 @@ class Shadow final : public ErrorGauge {
     size_ = stepper_->space().norm(stepper_->state());
   }
 
-  void follow(const StepClock&, const TimeStep& step, const Vector& x) override {
+  void follow(const StepClock& clock, const TimeStep& step, const Vector& x) override {
     if (waiting_++ == 0) pending_ = {.start = step.start};
     pending_.end = step.end;
     pending_.size += stepper_->settings().method == "rk" ? step.end - step.start : step.size;
@@ -60,6 +60,9 @@ class Shadow final : public ErrorGauge {
       error_ = -1;
       return;
     }
+    // In a large system, fetching x from a device would take far longer than its step.
+    const bool rare = stride_ == 1 && space.rows().total >= 100'000;
+    if (rare && clock.steps() % 128 != 0 && !clock.finished()) return;
     space.combine(distance_, 1 * x, -1 * stepper_->state());
     note(factor_ * space.norm(distance_), space.norm(x));
     // Two runs that both damp a swing away agree.

@@ -9,6 +9,7 @@ import pytest
 import harness
 
 DEVICES = ["mlu270", "ascend910", "zcu102"]
+KEEP_VECTORS = DEVICES[:2]
 
 
 @pytest.fixture
@@ -31,6 +32,53 @@ def test_a_solve_stopped_early_resumes_to_the_true_tolerance(tmp_path, poisson, 
     if solver == "diacg":
         whole = harness.succeed(tmp_path, *solve, "-output", "whole.h5")
         assert np.array_equal(resumed.dataset("x"), whole.dataset("x", "whole.h5"))
+
+
+def test_cg_keeps_its_vectors_on_the_device(tmp_path):
+    solve = ["solve", "-problem", "diffusion3d:64", "-pc_type", "jacobi"]
+    on_host = harness.succeed(tmp_path, *solve)
+    expected = on_host.dataset("x")
+    for device in KEEP_VECTORS:
+        done = harness.succeed(tmp_path, *solve, "-dia_device", device)
+        [report] = done.summary["devices"]
+        assert not done.summary["fell_back"] and done.summary["residual"] <= 1e-8
+        assert done.dataset("x") == pytest.approx(expected, rel=1e-6)
+        assert done.summary["iterations"] <= 1.5 * on_host.summary["iterations"]
+        x_and_y_every_time = 2 * 4 * report["rows"] * report["multiplies"]
+        assert 4 * report["nonzeros"] < report["link_bytes"] < x_and_y_every_time / 10
+
+
+@pytest.mark.parametrize("device, ranks", zip(KEEP_VECTORS, [1, 2]))
+def test_diamg_cycles_on_the_device(tmp_path, device, ranks):
+    matrix = harness.poisson(24, 24, 24)
+    solve = ["solve", "-matrix", harness.save_matrix(tmp_path / "a.mtx", matrix),
+             "-pc_type", "diamg", "-dia_device", device]
+    done = harness.succeed(tmp_path, *solve, "-output", "whole.h5", ranks=ranks)
+    x = done.dataset("x", "whole.h5")
+    assert harness.relative_residual(matrix, x) <= 1e-8
+    assert done.summary["iterations"] <= 9 and not done.summary["fell_back"]
+    if ranks == 1:  # a correction in every other iteration, and not r and z in each
+        assert done.dataset("log/link_bytes", "whole.h5")[2:].mean() < 1.1 * 4 * len(x)
+    assert harness.run(tmp_path, *solve, "-ksp_max_it", 3, "-checkpoint_every", 1,
+                       ranks=ranks).code == 3
+    (tmp_path / "diasolve.h5").unlink()
+    assert np.array_equal(harness.succeed(tmp_path, *solve, "-resume", ranks=ranks).dataset("x"), x)
+
+
+def test_leapfrog_moves_only_sums_sources_and_probes_and_resumes_a_faint_front(tmp_path):
+    np.save(tmp_path / "rest.npy", np.zeros(200 * 200))
+    evolve = ["evolve", "-problem", "wave2d:200", "-initial", "rest.npy", "-ts_type", "leapfrog",
+              "-ts_dt", 1e-3, "-source", "20100", "-probe", "20095-20105",
+              "-ts_estimate_error", "false"]
+    expected = harness.succeed(tmp_path, *evolve, "-ts_max_steps", 60).dataset("y")
+    evolve += ["-dia_device", "mlu270"]
+    whole = harness.succeed(tmp_path, *evolve, "-ts_max_steps", 60, "-output", "whole.h5")
+    found = whole.dataset("y", "whole.h5")
+    assert 0 < abs(found - expected).max() < 1e-4 * abs(expected).max()
+    assert np.median(whole.dataset("log/link_bytes", "whole.h5")) == 4 * (16 + 2 + 11)
+    harness.succeed(tmp_path, *evolve, "-ts_max_steps", 40)
+    resumed = harness.succeed(tmp_path, *evolve, "-ts_max_steps", 60, "-resume")
+    assert np.array_equal(resumed.dataset("x"), whole.dataset("x", "whole.h5"))
 
 
 def test_an_options_file_overrides_a_constant(tmp_path):

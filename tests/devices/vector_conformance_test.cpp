@@ -31,8 +31,9 @@ void PrintTo(const UnitCase& tested, std::ostream* stream) { *stream << name_of(
 std::vector<UnitCase> unit_cases() {
   std::vector<UnitCase> cases;
   for (const Device* device : all_devices()) {
-    if (device->info().simulated) continue;
-    for (const char* kernel : {"hybrid", "csr_merge"}) {
+    const bool simulated = device->info().simulated;
+    if (simulated && !device->info().keeps_vectors) continue;
+    for (const char* kernel : {simulated ? "brcsd2" : "hybrid", simulated ? "dia" : "csr_merge"}) {
       for (const Index rows : {0, 1, 255, 1024, 5001}) {
         cases.push_back({device->info().name, kernel, rows});
       }
@@ -90,9 +91,12 @@ class VectorConformance : public testing::TestWithParam<UnitCase>, public Multip
     });
   }
 
-  static void expect_rows(const Vector& found, const Values& expected) {
+  void expect_rows(const Vector& found, const Values& expected) const {
+    double largest = 1;
+    for (const double value : expected) largest = std::max(largest, std::abs(value));
     for (Index i = 0; i < found.size(); ++i) {
-      ASSERT_NEAR(found.on_host()[i], expected[i], 1e-10) << "row " << i;
+      ASSERT_NEAR(found.on_host()[i], expected[i], in_float32 ? 1e-5 * largest : 1e-10)
+          << "row " << i;
     }
   }
 
@@ -101,10 +105,11 @@ class VectorConformance : public testing::TestWithParam<UnitCase>, public Multip
     double size = 0;
     for (Index i = 0; i < rows; ++i)
       sum += left[i] * right[i], size += std::abs(left[i] * right[i]);
-    EXPECT_NEAR(found, sum, 1e-12 * size);
+    EXPECT_NEAR(found, sum, (in_float32 ? 1e-5 : 1e-12) * size);
   }
 
   const Index rows = GetParam().rows;
+  const bool in_float32 = find_device(GetParam().device).info().simulated;
   const Values a = test_vector(rows, 1), b = test_vector(rows, 2), c = test_vector(rows, 3),
                d = test_vector(rows, 4), e = test_vector(rows, 5), poison = Values(rows, NAN);
   std::unique_ptr<VectorUnit> unit;

@@ -59,6 +59,7 @@ def with_mass(folder):
         (WAVE, "-ts_type newmark -ts_alpha_radius 0.8", True, 2),
         (WAVE, "-ts_type leapfrog -io_mode collective", False, 3),
         (WAVE, "-ts_type leapfrog", True, 1),
+        (WAVE, "-ts_type leapfrog -dia_device ascend910 -rayleigh 1,0", False, 2),
     ],
 )
 def test_an_extended_run_has_the_same_bits(tmp_path, problem, options, massive, ranks):

@@ -27,9 +27,14 @@ def test_counts_agree_with_their_references_and_are_as_stored(tmp_path, stored):
     ends = np.cumsum([0, *(device["rows"] for device in devices)])
     blocks = [matrix[first:last, first:last] for first, last in zip(ends, ends[1:])]
     cycles = []
-    for device, block in zip(devices, blocks):
+    # A solve's own cycles take in its vector work.
+    multiplied = succeed(tmp_path, "multiply", "-problem", stored["problem"], "-output", "y.h5",
+                         *stored["options"].split(), ranks=stored["ranks"]
+                         ).summary["devices"] if stored["options"] else []
+    for device, block in zip(multiplied, blocks):
         if device["device"] != "host":
-            cycles.append(device["cycles"] / device["multiplies"])
+            assert device["rows"] == block.shape[0]
+            cycles.append(device["cycles"])
             least, most = cycle_bounds(device["device"], block)
             assert least <= cycles[-1] <= most
     # In float32, each correction in double costs a few iterations.

@@ -69,11 +69,11 @@ Task inverse_task(Triangle triangle, const Tensor& matrix, const Tensor& inverse
     task.copy(row, matrix.at(i));
     for (Index j = start; j != i; j += step) {
       const Scalar factor = compute(task, Function::multiply, get(task, row.at(j)), {-1});
-      apply(task, Function::multiply, scaled, tile.at(j), factor);
+      task.apply(Function::multiply, scaled, tile.at(j), factor);
       task.apply(Function::add, tile.at(i), tile.at(i), scaled);
     }
-    apply(task, Function::multiply, tile.at(i), tile.at(i),
-          compute(task, functions::reciprocal, get(task, row.at(i))));
+    task.apply(Function::multiply, tile.at(i), tile.at(i),
+               compute(task, functions::reciprocal, get(task, row.at(i))));
   }
   task.copy(inverse.slice(tile.shape, {0, first}), tile);
   return task;

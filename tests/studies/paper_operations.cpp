@@ -88,10 +88,6 @@ float to_float(Half half) {
   return std::bit_cast<float>(moved) * 0x1p112F;
 }
 
-void apply(Task& task, const Function& function, const Tensor& target, const Tensor& a, Scalar b) {
-  task.record({Opcode::elementwise, &function, target, {a}, {b}});
-}
-
 Tensor select(Task& task, const Tensor& mask, const Tensor& if_true, const Tensor& if_false) {
   static constexpr Function where = binary([](float m, float x) { return m != 0 ? x : 0; });
   static constexpr Function unless = binary([](float m, float x) { return m == 0 ? x : 0; });

@@ -56,8 +56,6 @@ enum class Half : std::uint16_t {};
 Half to_half(float value);
 float to_float(Half half);
 
-/// target[i] = function(a[i], b).
-void apply(Task& task, const Function& function, const Tensor& target, const Tensor& a, Scalar b);
 Tensor select(Task& task, const Tensor& mask, const Tensor& if_true, const Tensor& if_false);
 /// Folds the slices along `axis` into a new tensor without that axis.
 Tensor reduce(Task& task, const Function& function, const Tensor& source, int axis);

@@ -121,13 +121,24 @@ ProductProgram::ProductProgram(const Layout& layout, const CsrView& matrix, cons
       results_(global_.bind(std::span(packed_.y)), task_starts_, machine.cores_per_cluster,
                options.staged ? budget_.shared : 0) {}
 
+void ProductProgram::record_tiles(Task& task, int number, const Take& take) const {
+  TiledTask recorder(*this, task);
+  for (const Tile& tile : tiles_of(number)) take(tile.rows, recorder.product(tile));
+}
+
+int ProductProgram::spare_tiles() const {
+  if (options_.algorithm != Algorithm::tiled || options_.staged) return 0;
+  const bool keeps_x = std::ranges::any_of(packed_.tiles, [](const Tile& tile) {
+    return std::ranges::any_of(tile.chunks, &Chunk::resident);
+  });
+  return keeps_x ? 0 : budget_.resident / budget_.tile_rows;
+}
+
 Task ProductProgram::tiled_task(int number) const {
   Task task;
-  TiledTask recorder(*this, task);
-  for (const Tile& tile : packed_.tiles_of({task_starts_[number], task_starts_[number + 1]})) {
-    const Tensor sum = recorder.product(tile);
-    task.copy(results_.place(task, number, tile.rows), sum);
-  }
+  record_tiles(task, number, [&](RowRange rows, const Tensor& sum) {
+    task.copy(results_.place(task, number, rows), sum);
+  });
   results_.finish(task, number);
   return task;
 }
@@ -185,7 +196,7 @@ Tensor ProductProgram::row_product(Task& task, const Tile& tile, Index row) cons
 }
 
 Launch ProductProgram::launch() const {
-  Launch launch{.tasks = static_cast<int>(task_starts_.size()) - 1, .code = [this](int number) {
+  Launch launch{.tasks = tasks(), .code = [this](int number) {
                   const bool tiled = options_.algorithm == Algorithm::tiled;
                   return compile(tiled ? tiled_task(number) : row_task(number), machine_,
                                  options_.double_buffering);

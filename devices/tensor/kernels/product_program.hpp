@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "devices/tensor/kernels/packed_matrix.hpp"
@@ -37,11 +38,21 @@ class ProductProgram {
   Launch launch() const;
   void replay();
 
+  // For a program that goes on with each tile's rows of y, in place of storing them.
+  int tasks() const { return static_cast<int>(task_starts_.size()) - 1; }
+  std::span<const Tile> tiles_of(int task) const {
+    return packed_.tiles_of({task_starts_[task], task_starts_[task + 1]});
+  }
+  using Take = std::function<void(RowRange rows, const Tensor& sum)>;
+  void record_tiles(Task& task, int number, const Take& take) const;
+  Tensor x_range(Index first, Index count) const { return x_.range(packed_.margin + first, count); }
+  /// The local memory that is left for it, in tiles.
+  int spare_tiles() const;
+
  private:
   Task tiled_task(int number) const;
   Task row_task(int number) const;
   Tensor row_product(Task& task, const Tile& tile, Index row) const;
-  Tensor x_range(Index first, Index count) const { return x_.range(packed_.margin + first, count); }
 
   class TiledTask;
 

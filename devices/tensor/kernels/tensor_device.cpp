@@ -6,7 +6,8 @@
 #include <bit>
 #include <limits>
 
-#include "devices/tensor/kernels/product_program.hpp"
+#include "devices/tensor/kernels/tensor_kernel.hpp"
+#include "devices/tensor/kernels/vector_kernels.hpp"
 #include "spmv/planner.hpp"
 #include "support/errors.hpp"
 
@@ -32,72 +33,6 @@ constexpr KernelKind kernel_kinds[] = {
 
 constexpr Index hdi_height = 32;
 
-std::string describe_storage(const PackedMatrix& packed, const Layout& layout, int tasks) {
-  std::string text =
-      fmt::format("float32 diagonals in {} tiles, for {} tasks", packed.tiles.size(), tasks);
-  if (layout.remainder_entries == 0) return text;
-  return fmt::format("{}; {} entries go to the scalar unit", text, layout.remainder_entries);
-}
-
-class TensorKernel final : public SimulatedKernel {
- public:
-  TensorKernel(const CsrView& matrix, Plan plan, Layout layout,
-               const TensorDevice::Hardware& hardware, const ProgramOptions& options,
-               Simulation simulation)
-      : SimulatedKernel(std::move(plan), simulation, hardware.link),
-        machine_(hardware.machine),
-        layout_(std::move(layout)),
-        options_(options) {
-    refresh(matrix);
-  }
-
- private:
-  std::int64_t load(const CsrView& scaled) override {
-    program_.reset();
-    program_ = std::make_unique<ProductProgram>(layout_, scaled, machine_, options_);
-    const PackedMatrix& packed = program_->packed();
-    packed_plan().storage = describe_storage(packed, layout_, program_->launch().tasks);
-    packed_plan().bytes = packed.bytes();
-    packed_plan().padding = std::ssize(packed.values) - scaled.nonzeros();
-    return packed.bytes();
-  }
-
-  SimulatedCost simulate(std::span<const float> x, std::span<float> y) override {
-    return run_observed(x, y, {});
-  }
-
-  void trace(std::span<const float> x, std::span<float> y, Timeline& timeline) override {
-    run_observed(x, y, tracer(machine_, timeline));
-  }
-
-  void replay(std::span<const float> x, std::span<float> y) override {
-    send(x);
-    program_->replay();
-    receive(y);
-  }
-
-  SimulatedCost run_observed(std::span<const float> x, std::span<float> y,
-                             const Observer& observer) {
-    send(x);
-    SimulatedCost cost = run(machine_, program_->launch(), program_->global(), observer);
-    receive(y);
-    return cost;
-  }
-
-  void send(std::span<const float> x) {
-    std::ranges::copy(x, program_->packed().x.begin() + program_->packed().margin);
-  }
-
-  void receive(std::span<float> y) {
-    std::copy_n(program_->packed().y.begin(), y.size(), y.begin());
-  }
-
-  Machine machine_;
-  Layout layout_;
-  ProgramOptions options_;
-  std::unique_ptr<ProductProgram> program_;
-};
-
 }  // namespace
 
 /// Counts each kernel's size and estimated time for one matrix, and chooses.
@@ -117,9 +52,15 @@ class TensorDevice::Planner {
 
   const Plan& plan() const { return plan_; }
 
-  std::unique_ptr<Kernel> build() {
-    return std::make_unique<TensorKernel>(matrix_, std::move(plan_), std::move(layout_), hardware_,
-                                          options_for(algorithm_), request_.simulation);
+  std::unique_ptr<TensorKernel> build() {
+    // A kernel that was named for the matrix may not suit its entries in other ranks' columns.
+    KernelRequest any_kernel = request_;
+    any_kernel.kernel = "auto";
+    const auto prepare = [&device = device_, any_kernel](const CsrView& matrix) {
+      return Planner(device, matrix, any_kernel).build();
+    };
+    return std::make_unique<TensorKernel>(matrix_, std::move(plan_), std::move(layout_),
+                                          options_for(algorithm_), device_.card(request_), prepare);
   }
 
  private:
@@ -226,7 +167,7 @@ class TensorDevice::Planner {
 
 TensorDevice::TensorDevice(const std::string& name, const std::string& summary,
                            const std::vector<Option>& constant_options, bool has_shared_memory)
-    : info_{.name = name, .summary = summary, .simulated = true},
+    : info_{.name = name, .summary = summary, .simulated = true, .keeps_vectors = true},
       block_height_{.name = "-dia_" + name + "_block_height",
                     .kind = Option::Kind::integer,
                     .fallback = "512",
@@ -280,6 +221,16 @@ Ratings TensorDevice::ratings(const Settings& settings) const {
           .idle_watts = machine.energy.idle_watts,
           .link_bytes_per_second = described.link.bytes_per_second,
           .link_joules_per_byte = described.link_joules_per_byte};
+}
+
+std::shared_ptr<Card> TensorDevice::card(const KernelRequest& request) const {
+  Hardware described = hardware(request.settings);
+  return std::make_shared<Card>(std::move(described.machine), described.link,
+                                request.settings.flag(double_buffer_), request);
+}
+
+std::unique_ptr<VectorUnit> TensorDevice::vector_unit(const KernelRequest& request) const {
+  return make_vector_unit(card(request));
 }
 
 Plan TensorDevice::plan(const CsrView& matrix, const KernelRequest& request) const {

@@ -7,8 +7,11 @@
 
 namespace diasolve::tensor {
 
-/// A Device that runs the diagonal kernels on a machine of the tensor language. A derived class
-/// gives only the machine. One with shared memory also gets staging and the task-per-row kernels.
+class Card;
+
+/// A Device that runs the diagonal and vector kernels on a machine of the tensor language. A
+/// derived class gives only the machine. One with shared memory also gets staging and the
+/// task-per-row kernels.
 class TensorDevice : public Device {
  public:
   struct Hardware {
@@ -23,6 +26,9 @@ class TensorDevice : public Device {
   Ratings ratings(const Settings& settings) const final;
   Plan plan(const CsrView& matrix, const KernelRequest& request) const final;
   std::unique_ptr<Kernel> prepare(const CsrView& matrix, const KernelRequest& request) const final;
+  std::unique_ptr<VectorUnit> vector_unit(const KernelRequest& request) const final;
+
+  std::shared_ptr<Card> card(const KernelRequest& request) const;
 
  protected:
   TensorDevice(const std::string& name, const std::string& summary,

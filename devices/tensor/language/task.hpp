@@ -20,6 +20,9 @@ class Task {
 
   void fill(const Tensor& target, Scalar value);
   void apply(const Function& function, const Tensor& target, const Tensor& a, const Tensor& b = {});
+  void apply(const Function& function, const Tensor& target, const Tensor& a, Scalar b) {
+    record({Opcode::elementwise, &function, target, {a}, {b}});
+  }
   /// Like `apply`, into a new tensor, so that calls can be nested.
   Tensor make(const Function& function, const Tensor& a, const Tensor& b = {});
   /// A new tensor of one element, added up on the vector unit.

@@ -10,8 +10,8 @@ AccessHistory::Ranges::iterator AccessHistory::split(std::int64_t address) {
   return holder->first == address ? holder : ranges_.emplace_hint(after, address, holder->second);
 }
 
-void AccessHistory::record(const Operand& operand, Index segments, bool writes,
-                           const Access& access, std::vector<Access>& conflicts) {
+void AccessHistory::record(const Operand& operand, Index segments, bool writes, const Touch& access,
+                           std::vector<Touch>& conflicts) {
   if (operand.read_only || operand.elements == 0) return;
   // Global buffers each count their addresses from zero.
   const std::int64_t base = operand.space == Space::global ? std::int64_t{operand.buffer} << 40 : 0;
@@ -26,7 +26,7 @@ void AccessHistory::record(const Operand& operand, Index segments, bool writes,
         conflicts.insert(conflicts.end(), readers.begin(), readers.end());
         continue;
       }
-      std::erase_if(readers, [&](const Access& reader) {
+      std::erase_if(readers, [&](const Touch& reader) {
         return reader.core == access.core && reader.pipe == access.pipe;
       });
       readers.push_back(access);

@@ -19,7 +19,7 @@ struct Knowledge : PerPipe<std::int64_t> {
   }
 };
 
-struct Access {
+struct Touch {
   std::int64_t instruction = -1;  // in its core's order of issue
   int core = 0;
   int phase = 0;  // barriers passed
@@ -30,13 +30,13 @@ struct Access {
 class AccessHistory {
  public:
   /// Records an instruction's use of an operand, and appends the accesses that it conflicts with.
-  void record(const Operand& operand, Index segments, bool writes, const Access& access,
-              std::vector<Access>& conflicts);
+  void record(const Operand& operand, Index segments, bool writes, const Touch& access,
+              std::vector<Touch>& conflicts);
 
  private:
   struct Range {
-    Access writer;
-    std::vector<Access> readers;  // the latest on each pipe
+    Touch writer;
+    std::vector<Touch> readers;  // the latest on each pipe
   };
   using Ranges = std::map<std::int64_t, Range>;  // each runs from its key to the next
 

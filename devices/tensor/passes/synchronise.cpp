@@ -40,9 +40,9 @@ class FlagPlanner {
                                        {.instruction = position, .pipe = pipe}, conflicts_);
     }
     // The latest first, since waiting for it may settle the others.
-    std::ranges::sort(conflicts_, std::greater(), &Access::instruction);
+    std::ranges::sort(conflicts_, std::greater(), &Touch::instruction);
     known_[pipe][pipe] = position;
-    for (const Access& earlier : conflicts_) {
+    for (const Touch& earlier : conflicts_) {
       if (known_[pipe][earlier.pipe] >= earlier.instruction) continue;
       add_flag(earlier, pipe, position);
       known_[pipe].learn(known_after_[earlier.instruction]);
@@ -52,7 +52,7 @@ class FlagPlanner {
 
   // Ids are used in turn, and none is set again ahead of its last wait. So nothing waits for
   // an instruction that is issued after it, and the code cannot deadlock.
-  void add_flag(const Access& earlier, Pipe pipe, std::int64_t position) {
+  void add_flag(const Touch& earlier, Pipe pipe, std::int64_t position) {
     std::vector<std::int64_t>& waits = waits_[earlier.pipe][pipe];
     const auto used = static_cast<int>(waits.size());
     const std::int64_t free_from = used >= event_ids_ ? waits[used - event_ids_] : 0;
@@ -68,7 +68,7 @@ class FlagPlanner {
   PerPipe<Knowledge> known_{};
   std::vector<Knowledge> known_after_;  // each instruction
   PerPipe<PerPipe<std::vector<std::int64_t>>> waits_{};
-  std::vector<Access> conflicts_;
+  std::vector<Touch> conflicts_;
   std::vector<Insertion> insertions_;
 };
 

@@ -110,7 +110,7 @@ void Core::perform(std::size_t position, double start) {
 
 // Only flags, barriers and the end of a task order two pipes, whatever their timing happens to be.
 void Core::check_hazards(const Instruction& instruction, std::int64_t order) {
-  const Access access{order, number_, phase_, instruction.pipe};
+  const Touch access{order, number_, phase_, instruction.pipe};
   for (const Operand& operand : instruction.operands) {
     if (!operand) continue;
     conflicts_.clear();
@@ -118,7 +118,7 @@ void Core::check_hazards(const Instruction& instruction, std::int64_t order) {
     memories_.history(operand.space)
         .record(operand, instruction.segments, &operand == &instruction.target(), access,
                 conflicts_);
-    for (const Access& other : conflicts_) {
+    for (const Touch& other : conflicts_) {
       const bool ordered =
           other.core == number_
               ? known_[access.pipe][other.pipe] >= other.instruction

@@ -91,7 +91,7 @@ class Core {
   PerPipe<Knowledge> known_{};
   std::vector<Flag> flags_;
   int flags_up_ = 0;
-  std::vector<Access> conflicts_;
+  std::vector<Touch> conflicts_;
 };
 
 }  // namespace diasolve::tensor

@@ -33,6 +33,11 @@ class GlobalMemory {
   }
 
   const std::vector<std::span<std::byte>>& buffers() const { return buffers_; }
+  std::int64_t bytes() const {
+    std::int64_t total = 0;
+    for (const auto buffer : buffers_) total += std::ssize(buffer);
+    return total;
+  }
 
  private:
   std::vector<std::span<std::byte>> buffers_;

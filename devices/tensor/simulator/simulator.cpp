@@ -16,10 +16,8 @@ void check_launch(const Machine& machine, const Launch& launch, const GlobalMemo
   if (machine.cores_per_cluster > 1 && !alone && launch.tasks % machine.cores() != 0) {
     throw ProgramError(fmt::format("a launch has one task, or a multiple of {}", machine.cores()));
   }
-  std::int64_t bytes = 0;
-  for (const auto buffer : global.buffers()) bytes += std::ssize(buffer);
-  if (bytes > machine.memories[Space::global].bytes) {
-    throw ProgramError(fmt::format("{} bytes do not fit in global memory", bytes));
+  if (global.bytes() > machine.memories[Space::global].bytes) {
+    throw ProgramError(fmt::format("{} bytes do not fit in global memory", global.bytes()));
   }
 }
 

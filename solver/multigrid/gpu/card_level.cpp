@@ -1,19 +1,10 @@
 #include "solver/multigrid/gpu/card_level.hpp"
 
-#include <cmath>
-
 #include "solver/multigrid/galerkin.hpp"
 #include "solver/multigrid/strength.hpp"
 
 namespace diasolve::multigrid {
 namespace {
-
-// Two Jacobi sweeps, with each row scaled by the sum of its entries' sizes, which keeps the
-// eigenvalues within 1. The
-// weights are the inverse roots of Chebyshev's polynomial on [1/6, 1]. With a flow the eigenvalues
-// leave the real line, and milder ones are needed.
-constexpr std::array symmetric_weights{1.139, 3.464};
-constexpr std::array general_weights{1.5, 2.0};
 
 GridLines stored_entries(const gpu::Link& link, const GridOperator& matrix) {
   std::vector<Diagonal> stored;
@@ -23,24 +14,6 @@ GridLines stored_entries(const gpu::Link& link, const GridOperator& matrix) {
   return {
       link, matrix.slab(), matrix.slab().sides[0], static_cast<int>(stored.size()),
       [&](Index y, Index z, int array) { return stored[array].on(matrix.lines().number(y, z)); }};
-}
-
-/// 1 / the sum of the sizes of each row's entries, or 0 for an empty row.
-void find_factors(const GridOperator& matrix, Index line, std::span<float> diagonal,
-                  float* factors) {
-  std::copy_n(matrix.row_sums().on(line), diagonal.size(), diagonal.begin());
-  std::fill_n(factors, diagonal.size(), 0.0F);
-  for (const int slot : matrix.slots()) {
-    const float* entries = matrix.entries(slot).on(line);
-    for (std::size_t x = 0; x < diagonal.size(); ++x) {
-      diagonal[x] -= entries[x];
-      factors[x] += std::abs(entries[x]);
-    }
-  }
-  for (std::size_t x = 0; x < diagonal.size(); ++x) {
-    const float size = factors[x] + std::abs(diagonal[x]);
-    factors[x] = std::isnormal(size) ? 1 / size : 0;
-  }
 }
 
 GridLines factors_and_sums(const gpu::Link& link, const GridOperator& matrix) {
@@ -59,7 +32,7 @@ GridLines factors_and_sums(const gpu::Link& link, const GridOperator& matrix) {
       for (Index y = 0; y < slab.sides[1]; ++y) {
         const Index line = lines.number(y, z);
         float* arrays = writer.open(y, z);
-        find_factors(matrix, line, diagonal, arrays);
+        find_jacobi_factors(matrix, line, diagonal, arrays);
         std::copy_n(matrix.row_sums().on(line), width, arrays + slab.pitch());
         if (!matrix.symmetric()) {
           std::copy_n(column_sums.array(0).on(line), width, arrays + 2 * slab.pitch());
@@ -119,7 +92,7 @@ void CardLevel::relax(Orientation orientation, double weight, gpu::Entries b, gp
 
 void CardLevel::solve(Orientation orientation, gpu::Entries b, gpu::Entries x, double scale) {
   if (!next_) return relax(orientation, 1, b, {}, x, scale);
-  const auto [first, second] = symmetric_ ? symmetric_weights : general_weights;
+  const auto [first, second] = jacobi_weights(symmetric_);
   relax(orientation, first, b, {}, spare_);
   relax(orientation, second, b, spare_, x_);
   relax(orientation, 0, b, x_, spare_);

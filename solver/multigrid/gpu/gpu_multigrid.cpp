@@ -1,7 +1,5 @@
 #include "solver/multigrid/gpu/gpu_multigrid.hpp"
 
-#include <numeric>
-
 #include "devices/gpu/gpu_device.hpp"
 #include "devices/gpu/vectors.hpp"
 #include "solver/multigrid/gpu/card_level.hpp"
@@ -19,29 +17,9 @@ using multigrid::Shuffle;
 
 namespace {
 
-/// Calls visit(y, z, the number of its first point on this rank) for each of the rank's lines.
-template <class Visit>
-void for_each_line(const multigrid::Slab& slab, Visit visit) {
-  Index point = 0;
-  for (Index z = slab.planes().first; z < slab.planes().last; ++z) {
-    for (Index y = 0; y < slab.sides[1]; ++y, point += slab.sides[0]) visit(y, z, point);
-  }
-}
-
-/// Collective. Whether each rank's rows are its points, in order.
-bool rows_are_points(const Placement& placement, Index rows) {
-  bool same = rows == own_points(placement.slab());
-  for_each_line(placement.slab(), [&](Index y, Index z, Index point) {
-    same = same && placement.origin(y, z).direct && placement.origin(y, z).start == point;
-  });
-  return !on_any_rank(placement.slab().team.comm, !same);
-}
-
-std::vector<Shuffle::Wish> wishes_for(std::span<const double> sources) {
+std::vector<Shuffle::Wish> wishes_for(std::span<const GlobalIndex> sources) {
   std::vector<Shuffle::Wish> wishes(sources.size());
-  for (Index i = 0; i < std::ssize(sources); ++i) {
-    wishes[i] = {i, static_cast<GlobalIndex>(sources[i])};
-  }
+  for (Index i = 0; i < std::ssize(sources); ++i) wishes[i] = {i, sources[i]};
   return wishes;
 }
 
@@ -49,24 +27,12 @@ std::vector<Shuffle::Wish> wishes_for(std::span<const double> sources) {
 
 /// From the rows to the finest level's points, and back.
 struct PointShuffles {
-  /// Collective. Learns the way by sending the rows' and the points' numbers along it.
+  /// Collective.
   PointShuffles(const gpu::Link& link, Placement& placement, const Share& rows) {
     const multigrid::Slab& slab = placement.slab();
-    const Share points = share_of_points(slab);
-    std::vector<double> by_row(rows.size());
-    std::vector<double> by_point(points.size());
-    std::vector<double> staged;
-    std::iota(by_row.begin(), by_row.end(), static_cast<double>(rows.first));
-    placement.stage(by_row, staged);
-    for_each_line(slab, [&](Index y, Index z, Index point) {
-      const auto [direct, start] = placement.origin(y, z);
-      double* line = direct ? &by_row[start] : &staged[start];
-      std::copy_n(line, slab.sides[0], &by_point[point]);
-      std::iota(line, line + slab.sides[0], static_cast<double>(points.first + point));
-    });
-    placement.unstage(staged, by_row);
-    to_points = {link, slab.team.comm, rows, wishes_for(by_point)};
-    to_rows = {link, slab.team.comm, points, wishes_for(by_row)};
+    const multigrid::Partners partners(placement, rows);
+    to_points = {link, slab.team.comm, rows, wishes_for(partners.row_of_point)};
+    to_rows = {link, slab.team.comm, share_of_points(slab), wishes_for(partners.point_of_row)};
   }
 
   Shuffle to_points;

@@ -4,11 +4,6 @@
 
 namespace diasolve::multigrid {
 
-Share share_of_points(const Slab& slab) {
-  const GlobalIndex plane = plane_points(slab);
-  return {slab.planes().first * plane, slab.planes().last * plane, slab.points()};
-}
-
 CardField::CardField(const gpu::Link& link, const Slab& slab)
     : start_(round_up(plane_points(slab), 32)),  // so that a warp's points start a cache line
       values_(link, start_ + own_points(slab) + plane_points(slab)) {

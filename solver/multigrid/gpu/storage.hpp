@@ -1,15 +1,10 @@
 #pragma once
 
 #include "solver/multigrid/gpu/shuffle.hpp"
-#include "solver/multigrid/slab.hpp"
+#include "solver/multigrid/points.hpp"
 
 // A slab's numbers on a card, as devices/gpu/kernels/grid.cl reads them.
 namespace diasolve::multigrid {
-
-inline Index plane_points(const Slab& slab) { return slab.sides[0] * slab.sides[1]; }
-inline Index own_points(const Slab& slab) { return slab.planes().size() * plane_points(slab); }
-/// This rank's part of the points, which are numbered with x fastest.
-Share share_of_points(const Slab& slab);
 
 /// A double at each of this rank's points, and in a ghost plane on either side. They start as 0.
 class CardField {

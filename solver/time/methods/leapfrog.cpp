@@ -16,11 +16,11 @@ namespace {
 class Leapfrog final : public Stepper {
  public:
   Leapfrog(const TimeSystem& system, const StepperSettings& settings, SolveObserver& observer)
-      : Stepper(system, settings, observer),
-        previous_(space_.zeros()),
-        x_(space_.copy_of(system.initial)),
-        next_(space_.zeros()) {
+      : Stepper(system, settings, observer) {
     set_up_explicit();
+    Space& home = solver_ ? space_ : space_.on_device();
+    for (Vector* vector : {&previous_, &x_, &next_}) *vector = home.zeros();
+    space_.combine(x_, 1 * read_only(system.initial));
   }
 
   void prepare(double size) override {
@@ -134,8 +134,8 @@ class Leapfrog final : public Stepper {
 
   StepEnding sweep_for_next(const TimeStep& step) {
     set_factors(step.size);
-    const double squares =
-        space_.leap(stiffness_->operators().fast(), carry_, push_, previous_, x_, next_);
+    const double squares = space_.on_device().leap(stiffness_->operators().fast(), carry_, push_,
+                                                   previous_, x_, next_);
     system_.forcing.add_to(next_, push_, inputs_for(step, last_size_));
     return within_range(std::sqrt(squares)) ? StepEnding::taken : StepEnding::overflowed;
   }
@@ -156,13 +156,19 @@ class Leapfrog final : public Stepper {
     return {std::move(carries), std::move(pushes), true};
   }
 
+  Vector for_the_device(std::span<const double> rows) {
+    Vector vector = space_.on_device().zeros();
+    space_.combine(vector, 1 * read_only(rows));
+    return vector;
+  }
+
   void set_factors(double h) {
     const std::array sizes{spacing_, last_size_, h};
     if (std::exchange(factor_sizes_, sizes) == sizes) return;
     const LeapBlocks::Factors factors = factors_for(sizes);
     if (factors.by_row) {
-      carry_.of_row = &(carries_ = space_.copy_of(factors.carries));
-      push_.of_row = &(pushes_ = space_.copy_of(factors.pushes));
+      carry_.of_row = &(carries_ = for_the_device(factors.carries));
+      push_.of_row = &(pushes_ = for_the_device(factors.pushes));
     } else {
       carry_.of_all = factors.carries[0];
       push_.of_all = factors.pushes[0];

@@ -71,7 +71,7 @@ struct Bench {
 
 Tensor make_with_scalar(Task& task, const Function& function, const Tensor& a, float b) {
   const Tensor result = task.allocate(a.type, a.shape);
-  apply(task, function, result, a, {b});
+  task.apply(function, result, a, Scalar{b});
   return result;
 }
 
@@ -129,7 +129,7 @@ TEST_P(OnBothMachines, ASliceIsAViewWhateverItsAlignment) {
     Bench bench(GetParam()(), {4, 96});
     const Tensor whole = bench.task.make(identity, bench.a);
     const Tensor part = whole.slice({2, width}, {1, first});
-    apply(bench.task, multiply, part, part, {2});
+    bench.task.apply(multiply, part, part, Scalar{2});
     Floats expected = bench.a_values;
     for (Index j = 0; j < 2 * width; ++j) expected[96 * (1 + j / width) + first + j % width] *= 2;
     EXPECT_EQ(bench.finish(whole), expected);

@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "devices/device_list.hpp"
 #include "solver/multigrid/gpu/gpu_multigrid.hpp"
+#include "solver/multigrid/tensor/tensor_multigrid.hpp"
 #include "support/agreement.hpp"
 #include "tests/devices/gpu/settings.hpp"
 #include "tests/solver/multigrid/models.hpp"
@@ -158,6 +160,46 @@ TEST(GpuCycle, FollowsABoxNumberingAnEmptyRankAndScaledRows) {
   GpuSolver solver(MPI_COMM_WORLD, csr, cube, false, starts, points);
   expect_near(solver(scaled), expected, 1e-4);
   expect_near(solver(given, true), unscaled, 1e-4);
+}
+
+/// The two share the levels, but neither the transfers' nor the sweeps' code.
+void expect_the_gpus_cycle(const char* device, GpuSolver& gpu, const Lattice& lattice,
+                           bool symmetric, std::span<const GlobalIndex> points = {}) {
+  const RowsView& view = gpu.matrix.view();
+  TensorMultigrid simulated(
+      {.device = &find_device(device)}, MPI_COMM_WORLD, view, lattice, {.symmetric = symmetric},
+      points.empty() ? points : points.subspan(view.rows.first, view.rows.size()));
+  const AnyCycle cycle{[&](std::span<const double> r, std::span<double> rows, bool transposed) {
+    Vector z(rows);
+    transposed ? simulated.apply_transpose(read_only(r), z) : simulated.apply(read_only(r), z);
+  }};
+  Values r = noise(lattice.size());
+  for (double& value : r) value *= 1e-90;
+  for (const bool transposed : {false, true}) {
+    expect_near(gpu.matrix.precondition(cycle, r, transposed), gpu(r, transposed), 1e-4);
+  }
+}
+
+TEST(TensorCycle, IsTheGpusInFloat32) {
+  for (const Lattice& lattice : {Lattice{{19, 22, 1}}, {{6, 7, 10}, {true, true, true}}}) {
+    const bool flows = lattice.periodic[0];
+    GpuSolver gpu(awkward(lattice, flows), !flows);
+    expect_the_gpus_cycle(flows ? "mlu270" : "ascend910", gpu, lattice, !flows);
+  }
+}
+
+TEST(TensorCycle, FollowsABoxNumberingAnEmptyRankAndScaledRows) {
+  const Lattice lattice{{7, 6, 9}};
+  const std::vector<GlobalIndex> points = box_numbering(lattice, {4, 3, 5});
+  Csr csr = Model{.lattice = lattice, .conductivity = rough(10)}.matrix(points);
+  for (Index row = 0; row < csr.rows; ++row) {
+    for (Index k = csr.row_starts[row]; k < csr.row_starts[row + 1]; ++k)
+      csr.values[k] *= 1e40 * (1 + row % 7);
+  }
+  std::vector<double> starts(size_of(MPI_COMM_WORLD), 0.37);
+  starts.front() = 0;
+  GpuSolver gpu(MPI_COMM_WORLD, csr, lattice, false, starts, points);
+  expect_the_gpus_cycle("mlu270", gpu, lattice, false, points);
 }
 
 }  // namespace
