@@ -12,6 +12,13 @@ Array::Array(Network network, const Machine& machine)
       placement_(place(network, machine)),
       links_(std::move(network.links)),
       memories_(network.memories, SharedMemory(machine.memory_words())) {
+  for (const auto& [memory, first, kept] : network.kept) {
+    if (first + std::ssize(kept) > machine.memory_words()) {
+      throw HardwareFault("the words that a shared memory keeps do not fit");
+    }
+    std::ranges::copy(kept, memories_.at(memory).words.begin() + first);
+    std::fill_n(memories_[memory].written.begin() + first, kept.size(), -1);
+  }
   cores_.reserve(network.cores.size());
   for (CoreSetup& setup : network.cores) {
     SharedMemory* memory = setup.memory == no_memory ? nullptr : &memories_[setup.memory];
@@ -19,6 +26,7 @@ Array::Array(Network network, const Machine& machine)
   }
   fifos_.reserve(links_.size());
   std::size_t words = 0;
+  for (const KeptWords& kept : network.kept) words += kept.words.size();
   for (std::size_t i = 0; i < links_.size(); ++i) {
     add_link(links_[i], placement_.hops[i]);
     words += fifos_.back().words().size();
@@ -51,19 +59,37 @@ void Array::trace(Timeline& timeline, Cycle origin) {
 }
 
 void Array::send(Start start) {
+  const auto starts_now = [&](const LinkSetup& link) {
+    return link.from.core == off_chip && link.start == start;
+  };
+  // The streams share the host link in proportion to their lengths. Those that leave the chip take
+  // their part of it beside the last to start.
+  const bool last = start == Start::after_loading || !has_loading();
+  double words = 0;
   for (std::size_t i = 0; i < links_.size(); ++i) {
-    if (links_[i].from.core == off_chip && links_[i].start == start)
-      fifos_[i].open(loading_.cycles);
+    const bool leaves = last && links_[i].to.core == off_chip;
+    if (starts_now(links_[i]) || leaves) words += static_cast<double>(fifos_[i].words().size());
+  }
+  const double cycles = words / machine_.link_words_per_cycle();
+  const Cycle opening = std::max(loading_.cycles, link_free_);
+  link_free_ = opening + static_cast<Cycle>(cycles);
+  for (std::size_t i = 0; i < links_.size(); ++i) {
+    if (!starts_now(links_[i])) continue;
+    fifos_[i].open(opening, cycles / std::max<std::size_t>(fifos_[i].words().size(), 1));
   }
   for (bool moved = true; moved;) {
     moved = false;
-    for (Core& core : cores_) moved |= core.run(cycle_limit_);
+    for (Core& core : cores_) moved |= core.run(cycle_limit_ + link_free_);
   }
 }
 
 void Array::load() {
   send(Start::at_once);
-  if (std::ranges::count(links_, Start::after_loading, &LinkSetup::start) > 0) loading_ = account();
+  if (has_loading()) loading_ = account();
+}
+
+bool Array::has_loading() const {
+  return std::ranges::count(links_, Start::after_loading, &LinkSetup::start) > 0;
 }
 
 Run Array::finish(std::span<Word> y) {

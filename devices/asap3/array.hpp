@@ -51,6 +51,7 @@ class Array {
  private:
   void add_link(LinkSetup& link, int hops);
   void send(Start start);
+  bool has_loading() const;
   bool is_complete() const;
   std::string describe_deadlock() const;
   Run account() const;
@@ -62,6 +63,7 @@ class Array {
   std::vector<SharedMemory> memories_;
   std::vector<Core> cores_;
   Cycle cycle_limit_ = 0;
+  Cycle link_free_ = 0;  // once it has carried the streams that are open
   Run loading_;
 };
 

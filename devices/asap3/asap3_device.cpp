@@ -16,7 +16,7 @@ namespace asap3 {
 namespace {
 
 HostLink host_link(const Machine& machine) {
-  return {1e9 * machine.link_gigabytes_per_second, 1e-6 * machine.link_microseconds};
+  return {1e9 * machine.link_gigabytes_per_second, 1e-6 * machine.link_microseconds, true};
 }
 
 class Float32Kernel final : public SimulatedKernel {
@@ -29,11 +29,10 @@ class Float32Kernel final : public SimulatedKernel {
   }
 
  private:
-  /// The chip has no room for a matrix, so nothing is sent ahead: each multiply streams it.
   std::int64_t load(const CsrView& scaled) override {
     mapping_->load(scaled);
     packed_plan().storage = mapping_->storage();
-    return 0;
+    return mapping_->kept_words() * machine_.word_bytes();
   }
 
   SimulatedCost simulate(std::span<const float> x, std::span<float> y) override {
@@ -84,6 +83,7 @@ class Fixed16Kernel final : public Kernel {
     require_fixed16(matrix.values, "matrix");
     choice_.mapping->load(matrix);
     choice_.plan.storage = choice_.mapping->storage();
+    unsent_words_ = choice_.mapping->kept_words();
   }
 
   void multiply(std::span<const double> x, std::span<double> y) override {
@@ -93,6 +93,8 @@ class Fixed16Kernel final : public Kernel {
     cost_ =
         cost_of(simulate(*choice_.mapping, machine, to_words(x, machine.format), y_words), machine);
     std::ranges::transform(y_words, y.begin(), [](Word w) { return static_cast<std::int16_t>(w); });
+    cost_.link_bytes += std::exchange(unsent_words_, 0) * machine.word_bytes();
+    cost_.memory_bytes = static_cast<double>(cost_.link_bytes);
     const HostLink link = host_link(machine);
     cost_.link_seconds =
         2 * link.latency_seconds + static_cast<double>(cost_.link_bytes) / link.bytes_per_second;
@@ -102,6 +104,7 @@ class Fixed16Kernel final : public Kernel {
   Choice choice_;
   Index rows_;
   Index columns_;
+  std::int64_t unsent_words_ = 0;
   SimulatedCost cost_;
 };
 

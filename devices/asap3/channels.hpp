@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <limits>
 #include <utility>
@@ -19,14 +20,16 @@ class Fifo {
   static Fifo between_cores(std::size_t depth, Cycle delay) {
     return {std::vector<Word>(depth), delay, 1};
   }
-  /// The host keeps it full from when it is opened.
+  /// The host fills it at a steady pace from when it is opened.
   static Fifo onto_chip(std::vector<Word> words) { return {std::move(words), 0, 0}; }
   /// The host takes `count` words as they come.
   static Fifo off_chip(std::size_t count) { return {std::vector<Word>(count), 0, 0}; }
 
-  void open(Cycle cycle) {
+  void open(Cycle cycle, double cycles_per_word) {
     held_ = words_.size();
-    cycles_[0] = cycle;
+    opened_ = cycle;
+    pace_ = cycles_per_word;
+    cycles_[0] = next_arrival();
   }
 
   Cycle next_word_cycle() const { return held_ == 0 ? never : cycles_[head_ * stride_]; }
@@ -42,6 +45,7 @@ class Fifo {
     if (++head_ == words_.size()) head_ = 0;
     --held_;
     ++popped_;
+    if (stride_ == 0) cycles_[0] = std::max(now, next_arrival());
     return word;
   }
 
@@ -63,10 +67,16 @@ class Fifo {
         delay_(delay),
         stride_(stride) {}
 
+  Cycle next_arrival() const {
+    return opened_ + static_cast<Cycle>(static_cast<double>(popped_ + 1) * pace_);
+  }
+
   std::vector<Word> words_;
   std::vector<Cycle> cycles_;
   Cycle delay_;
-  std::size_t stride_;  // 0 in a stream, whose words share one time: that of the latest access
+  std::size_t stride_;  // 0 in a stream, whose words share one time: that of the next access
+  Cycle opened_ = 0;
+  double pace_ = 0;
   std::size_t head_ = 0;
   std::size_t tail_ = 0;
   std::size_t held_ = 0;

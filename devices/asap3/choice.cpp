@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "devices/asap3/diagonal_mapping.hpp"
+#include "devices/asap3/stretches.hpp"
 #include "devices/asap3/thesis_mapping.hpp"
 #include "spmv/planner.hpp"
 
@@ -31,9 +32,9 @@ const Option sorting_option{.name = "-dia_asap3_sorting",
                             .choices = {"low_bits", "boundary"}};
 const Option lanes_option{.name = "-dia_asap3_diagonal_lanes",
                           .kind = Option::Kind::integer,
-                          .fallback = "4",
-                          .help = "the most lanes that the diagonal kernel uses",
-                          .least = 1,
+                          .fallback = "0",
+                          .help = "the most lanes of a diagonal kernel; 0 lets it choose",
+                          .least = 0,
                           .most = 32};
 
 Variants variants_for(const Settings& settings) {
@@ -102,9 +103,10 @@ Estimate estimate_scheme(const CsrView& matrix, int panels, const CsrView& sampl
 
 std::vector<std::string> kernel_names() {
   std::vector<std::string> names;
-  names.reserve(schemes.size() + 1);
+  names.reserve(schemes.size() + 2);
   for (const Scheme& scheme : schemes) names.emplace_back(scheme.name);
   names.emplace_back(diagonal_kernel);
+  names.emplace_back(kept_diagonal_kernel);
   return names;
 }
 
@@ -130,10 +132,15 @@ Choice choose_mapping(const CsrView& matrix, const KernelRequest& request) {
     bids.push_back({mapping.count(),
                     estimate_scheme(matrix, mapping.runs(), sample.view(), design).of(objective)});
   }
-  Mapping& diagonal = *mappings.emplace_back(map_by_diagonals(matrix, variants, machine));
-  // A sample of rows would break the diagonals. The whole costs about as much as one multiply.
-  const auto runs = automatic ? rehearse(diagonal, matrix, machine) : std::vector<Run>{};
-  bids.push_back({diagonal.count(), extrapolate(runs, 1, 1).of(objective)});
+  for (const bool keeps : {false, true}) {
+    Mapping& diagonal = *mappings.emplace_back(map_by_diagonals(matrix, variants, machine, keeps));
+    // With no room to keep values in, the second is the first.
+    const bool same = keeps && choose_window(matrix, variants, machine, true).kept_words == 0;
+    // A sample of rows would break the diagonals. The whole costs about as much as one multiply.
+    const auto runs = automatic && !same ? rehearse(diagonal, matrix, machine) : std::vector<Run>{};
+    const double cost = same ? bids.back().cost : extrapolate(runs, 1, 1).of(objective);
+    bids.push_back({diagonal.count(), cost});
+  }
 
   Plan plan = choose_kernel(
       bids, request.kernel,

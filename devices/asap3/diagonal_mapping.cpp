@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 #include "devices/asap3/assembler.hpp"
@@ -43,6 +44,8 @@ struct TileWork {
   Index first_column = 0;  // that this tile or any later one reads
   Index end_column = 0;    // of this tile
   std::int64_t work = 0;
+  std::int64_t values = 0;
+  bool kept = false;  // its values stay on the chip
 };
 
 std::vector<TileWork> tiles_of(const Band& band, Index height, Index rows) {
@@ -60,11 +63,32 @@ std::vector<TileWork> tiles_of(const Band& band, Index height, Index rows) {
     tile.first_column = std::min(tile.first_column, stretch.column);
     tile.end_column = std::max(tile.end_column, stretch.column + stretch.length);
     tile.work += instructions_per_value * stretch.length + instructions_per_stretch;
+    tile.values += stretch.length;
   }
   for (std::size_t i = tiles.size() - 1; i > 0; --i) {
     tiles[i - 1].first_column = std::min(tiles[i - 1].first_column, tiles[i].first_column);
   }
   return tiles;
+}
+
+/// Keeps tiles evenly spread, so that the link has steady work.
+void keep_what_fits(std::span<TileWork> tiles, std::int64_t room) {
+  std::int64_t all = 0;
+  for (const TileWork& tile : tiles) all += tile.values;
+  std::int64_t seen = 0;
+  std::int64_t kept = 0;
+  for (TileWork& tile : tiles) {
+    seen += tile.values;
+    tile.kept = (kept + tile.values) * all <= room * seen;
+    if (tile.kept) kept += tile.values;
+  }
+}
+
+/// A lane takes a word from the link in most cycles, so a few use it up.
+int lanes_that_fill_the_link(const Machine& machine) {
+  constexpr double words_per_cycle = 0.8;
+  return static_cast<int>(
+      std::ceil(std::min(machine.link_words_per_cycle() / words_per_cycle, 32.0)));
 }
 
 /// Writes the two streams of one lane, in the form that its listings read.
@@ -78,7 +102,7 @@ class LaneStreams {
   void add(const TileWork& tile, std::span<const Word> carried) {
     for (filled_ = std::max(filled_, tile.first_column); filled_ < tile.end_column;) {
       const Index length = std::min(tile.end_column - filled_, window_.tile_rows);
-      filled_ += send(filled_, x_.subspan(filled_, length));
+      filled_ += send(filled_, x_.subspan(filled_, length), to_window);
     }
     to_window.push_back(end_of_list);
 
@@ -88,29 +112,32 @@ class LaneStreams {
       to_sum.insert(to_sum.end(), carried.begin() + tile.rows.first,
                     carried.begin() + tile.rows.last);
     }
+    if (window_.kept_words > 0 && !tile.kept) to_window.push_back(end_of_list);
+    std::vector<Word>& place = tile.kept ? kept : to_window;
     for (const Stretch& stretch : tile.stretches) {
       const auto values = values_.subspan(stretch.first_value, stretch.length);
-      const Index sent = send(stretch.column, values);
-      if (sent < stretch.length) send(stretch.column + sent, values.subspan(sent));
+      const Index sent = send(stretch.column, values, place);
+      if (sent < stretch.length) send(stretch.column + sent, values.subspan(sent), place);
       to_sum.push_back(stretch.length);
       to_sum.push_back(stretch.row - tile.rows.first);
     }
-    to_window.push_back(end_of_list);
+    to_window.insert(to_window.end(), tile.kept ? 2 : 1, end_of_list);
     to_sum.push_back(end_of_list);
   }
 
   std::vector<Word> to_window;
   std::vector<Word> to_sum;
+  std::vector<Word> kept;
   std::vector<RowRange> rows;
 
  private:
-  /// Sends as many of the words as come before the ring wraps, and returns how many.
-  Index send(Index column, std::span<const Word> words) {
+  /// Adds `to` as many of the words as come before the ring wraps, and returns how many.
+  Index send(Index column, std::span<const Word> words, std::vector<Word>& to) {
     const Index place = column % window_.words;
     const Index length = std::min(static_cast<Index>(words.size()), window_.words - place);
     to_window.push_back(length);
     to_window.push_back(base_ + place);
-    to_window.insert(to_window.end(), words.begin(), words.begin() + length);
+    to.insert(to.end(), words.begin(), words.begin() + length);
     return length;
   }
 
@@ -145,16 +172,21 @@ void replay_band(const Band& band, std::span<const Word> values, std::span<const
 
 class DiagonalMapping final : public Mapping {
  public:
-  DiagonalMapping(const CsrView& matrix, const Variants& variants, const Machine& machine)
+  DiagonalMapping(const CsrView& matrix, const Variants& variants, const Machine& machine,
+                  bool keeps)
       : machine_(machine),
-        window_(choose_window(matrix, variants, machine)),
-        layout_(choose_layout(matrix, window_)),
-        lanes_(std::min(variants.diagonal_lanes, divide_up(matrix.rows, window_.tile_rows))) {
+        name_(keeps ? kept_diagonal_kernel : diagonal_kernel),
+        window_(choose_window(matrix, variants, machine, keeps)),
+        layout_(choose_layout(matrix, window_)) {
+    const int useful =
+        window_.kept_words > 0 ? machine.memories : lanes_that_fill_the_link(machine);
+    lanes_ = std::min(variants.diagonal_lanes > 0 ? variants.diagonal_lanes : useful,
+                      divide_up(matrix.rows, window_.tile_rows));
     if (is_far()) lanes_ = std::min(lanes_, machine.memories * window_.lanes_per_memory);
   }
 
   Candidate count() const override {
-    return {.kernel = std::string(diagonal_kernel),
+    return {.kernel = std::string(name_),
             .bytes = layout_.bytes(machine_.word_bytes()),
             .padding = layout_.padding};
   }
@@ -162,9 +194,9 @@ class DiagonalMapping final : public Mapping {
   std::string storage() const override {
     return fmt::format(
         "streamed {} pieces; remainder entries: {}, bands: {}, lanes: {}, window: {} words of {} "
-        "memory",
+        "memory; values kept on the chip: {}",
         name_of(layout_.cutting.format), layout_.remainder_entries, bands_.size(), lanes_,
-        window_.words, is_far() ? "shared" : "data");
+        window_.words, is_far() ? "shared" : "data", kept_words());
   }
 
   void load(const CsrView& matrix) override {
@@ -177,22 +209,23 @@ class DiagonalMapping final : public Mapping {
 
   int runs() const override { return static_cast<int>(bands_.size()); }
 
-  Network wire(int run, std::span<const Word> x, std::span<const Word> y) const override {
-    const std::vector<TileWork> tiles = tiles_of(bands_[run], window_.tile_rows, layout_.rows);
-    std::int64_t total = 0;
-    for (const TileWork& tile : tiles) total += tile.work;
+  std::int64_t kept_words() const override {
+    std::int64_t words = 0;
+    if (window_.kept_words == 0 || bands_.empty()) return words;
+    for (const std::vector<TileWork>& lane : share_out(0)) {
+      for (const TileWork& tile : lane) words += tile.kept ? tile.values : 0;
+    }
+    return words;
+  }
 
+  Network wire(int run, std::span<const Word> x, std::span<const Word> y) const override {
     Network network;
-    std::int64_t done = 0;
-    auto tile = tiles.begin();
-    for (int lane = 0; tile != tiles.end(); ++lane) {
+    int lane = 0;
+    for (const std::vector<TileWork>& tiles : share_out(run)) {
       const Index base = is_far() ? lane % window_.lanes_per_memory * window_.words : 0;
       LaneStreams streams(window_, base, values_, x);
-      do {
-        streams.add(*tile, run > 0 ? y : y.first(0));
-        done += (tile++)->work;
-      } while (tile != tiles.end() && (done + tile->work / 2) * lanes_ < total * (lane + 1));
-      add_lane(network, lane, run > 0, std::move(streams));
+      for (const TileWork& tile : tiles) streams.add(tile, run > 0 ? y : y.first(0));
+      add_lane(network, lane++, run > 0, std::move(streams));
     }
     return network;
   }
@@ -205,8 +238,26 @@ class DiagonalMapping final : public Mapping {
  private:
   bool is_far() const { return window_.lanes_per_memory > 0; }
 
+  /// Each lane's tiles.
+  std::vector<std::vector<TileWork>> share_out(int run) const {
+    const std::vector<TileWork> tiles = tiles_of(bands_[run], window_.tile_rows, layout_.rows);
+    std::int64_t total = 0;
+    for (const TileWork& tile : tiles) total += tile.work;
+    std::vector<std::vector<TileWork>> lanes;
+    std::int64_t done = 0;
+    for (auto tile = tiles.begin(); tile != tiles.end();) {
+      std::vector<TileWork>& lane = lanes.emplace_back();
+      do {
+        done += lane.emplace_back(*tile++).work;
+      } while (tile != tiles.end() && (done + tile->work / 2) * lanes_ < total * std::ssize(lanes));
+      keep_what_fits(lane, window_.kept_words);
+    }
+    return lanes;
+  }
+
   void add_lane(Network& network, int lane, bool carries, LaneStreams streams) const {
-    const Symbols symbols{{"far", is_far()}, {"carries", carries}};
+    const Symbols symbols{
+        {"far", is_far()}, {"carries", carries}, {"keeps", window_.kept_words > 0}};
     const int memory = is_far() ? lane / window_.lanes_per_memory : no_memory;
     const int window = network.add({fmt::format("window{}", lane), Phase::processing,
                                     assemble(listings::window, symbols, machine_), memory});
@@ -217,12 +268,23 @@ class DiagonalMapping final : public Mapping {
     network.connect({window, 0}, {sum, 0});
     network.feed({sum, 1}, std::move(streams.to_sum));
     network.drain({sum, 0}, std::move(streams.rows));
+    if (window_.kept_words == 0) return;
+    const auto words = static_cast<Index>(streams.kept.size());
+    const Symbols kept{{"first", window_.words},
+                       {"words", words},
+                       {"blocks", words / 1024},
+                       {"rest", words % 1024}};
+    const int keeper = network.add({fmt::format("keeper{}", lane), Phase::distribution,
+                                    assemble(listings::recite, kept, machine_), memory});
+    network.connect({keeper, 0}, {window, 1});
+    network.kept.push_back({memory, window_.words, std::move(streams.kept)});
   }
 
   Machine machine_;
+  std::string_view name_;
   Window window_;
   Layout layout_;
-  int lanes_;
+  int lanes_ = 0;
   std::vector<Band> bands_;
   std::vector<Word> values_;
 };
@@ -230,8 +292,8 @@ class DiagonalMapping final : public Mapping {
 }  // namespace
 
 std::unique_ptr<Mapping> map_by_diagonals(const CsrView& matrix, const Variants& variants,
-                                          const Machine& machine) {
-  return std::make_unique<DiagonalMapping>(matrix, variants, machine);
+                                          const Machine& machine, bool keeps) {
+  return std::make_unique<DiagonalMapping>(matrix, variants, machine, keeps);
 }
 
 }  // namespace diasolve::asap3

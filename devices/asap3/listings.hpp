@@ -347,9 +347,14 @@ next:   plus    out0, in0, in1
 inline constexpr std::string_view window = R"(
 ; For each tile of rows, in0 brings two lists, each ended by a zero: the new runs of x for the
 ; window, and the runs of values on diagonals. A run is its length, its window address, its words.
+; If it `keeps` values on the chip, a list of their runs comes in between, with its words on in1.
         .word   count
 fill:   mov     count, in0
+.if keeps
+        beq     kept
+.else
         beq     next
+.endif
 .if far
         write   in0
         repeat  count
@@ -362,6 +367,15 @@ fill:   mov     count, in0
         end
 .endif
         br      fill
+.if keeps
+kept:   mov     count, in0
+        beq     next
+        read    in0, count
+        repeat  count
+        mul     out0, in1, mem
+        end
+        br      kept
+.endif
 next:   mov     count, in0
         beq     fill
 .if far
@@ -376,6 +390,22 @@ next:   mov     count, in0
         end
 .endif
         br      next
+)";
+
+inline constexpr std::string_view recite = R"(
+; Sends the `words` that its memory keeps from `first` on: `blocks` of 1024, and then the `rest`.
+        .word   left
+        read    first, words
+        mov     left, blocks
+block:  beq     last
+        repeat  1024
+        mov     out0, mem
+        end
+        sub     left, left, 1
+        br      block
+last:   repeat  rest
+        mov     out0, mem
+        end
 )";
 
 inline constexpr std::string_view sum_tile = R"(

@@ -62,6 +62,9 @@ struct Machine {
   /// At `volts`, on a straight line between the two nearest measured points.
   double hertz() const;
   double instruction_joules() const;
+  double link_words_per_cycle() const {
+    return 1e9 * link_gigabytes_per_second / word_bytes() / hertz();
+  }
   /// What one picojoule at 0.9 V becomes at `volts`.
   double joules_per_nominal_picojoule() const { return instruction_joules() / nominal_picojoules; }
 };

@@ -22,7 +22,7 @@ enum class Sorting { low_bits, boundary };
 struct Variants {
   Storage storage = Storage::shared;
   Sorting sorting = Sorting::low_bits;
-  int diagonal_lanes = 4;
+  int diagonal_lanes = 0;  // the most; 0 for as many as are of use
 };
 
 /// One pattern laid out for the array. A multiply takes one or more runs, each adding to y.
@@ -36,6 +36,9 @@ class Mapping {
 
   /// Takes values that are exact in the machine's word, and keeps a view of the pattern.
   virtual void load(const CsrView& matrix) = 0;
+
+  /// Of the loaded values, those that stay on the chip, and so cross the link only once.
+  virtual std::int64_t kept_words() const { return 0; }
 
   virtual int runs() const = 0;
   /// The programs, links and streams of one run, given y as the earlier runs left it.

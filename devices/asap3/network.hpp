@@ -44,11 +44,19 @@ struct LinkSetup {
   std::vector<RowRange> rows;  // of y, that a stream off the chip brings in order
 };
 
+/// Words that stay in a shared memory from one multiply to the next.
+struct KeptWords {
+  int memory = 0;
+  Index first = 0;
+  std::vector<Word> words;
+};
+
 /// All that the host sets up for one run of the array.
 struct Network {
   std::vector<CoreSetup> cores;
   std::vector<LinkSetup> links;
   int memories = 0;
+  std::vector<KeptWords> kept;
 
   int add(CoreSetup core) {
     cores.push_back(std::move(core));

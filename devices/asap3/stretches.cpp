@@ -11,7 +11,8 @@ constexpr Index shortest_tile = 40;
 
 }  // namespace
 
-Window choose_window(const CsrView& matrix, const Variants& variants, const Machine& machine) {
+Window choose_window(const CsrView& matrix, const Variants& variants, const Machine& machine,
+                     bool keeps) {
   Offset lowest = std::numeric_limits<Offset>::max();
   Offset highest = std::numeric_limits<Offset>::min();
   for (Index row = 0; row < matrix.rows; ++row) {
@@ -24,6 +25,10 @@ Window choose_window(const CsrView& matrix, const Variants& variants, const Mach
 
   std::vector<Window> windows{{.words = machine.vector_words()}};
   if (variants.storage != Storage::data && machine.memories > 0) {
+    if (keeps && 2 * span + machine.vector_words() < machine.memory_words()) {
+      const auto ring = static_cast<Index>(span + machine.vector_words());
+      return {1, ring, machine.vector_words(), lowest, machine.memory_words() - ring};
+    }
     windows.push_back({.lanes_per_memory = 2, .words = machine.memory_words() / 2});
     windows.push_back({.lanes_per_memory = 1, .words = machine.memory_words()});
   }

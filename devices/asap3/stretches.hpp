@@ -14,13 +14,16 @@ struct Window {
   Index words = 0;
   Index tile_rows = 0;
   Offset lowest_offset = 0;
+  Index kept_words = 0;  // of the matrix, that have room in the lane's memory after the ring
 
   /// How many neighbouring offsets one run can serve.
   Index band_width() const { return words - tile_rows + 1; }
 };
 
-/// The smallest window that spans the matrix's diagonals, or else the largest there is.
-Window choose_window(const CsrView& matrix, const Variants& variants, const Machine& machine);
+/// The smallest window that spans the matrix's diagonals, or else the largest there is. One that
+/// `keeps` has a shared memory to itself, if that holds more values than a lane reads x twice.
+Window choose_window(const CsrView& matrix, const Variants& variants, const Machine& machine,
+                     bool keeps);
 
 /// Values that follow one another on a diagonal, inside the matrix and within one tile.
 /// An entry of the remainder is a stretch of one.

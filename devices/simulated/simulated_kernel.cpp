@@ -42,6 +42,7 @@ void SimulatedKernel::trace(std::span<const float> x, std::span<float> y, Timeli
 }
 
 void SimulatedKernel::account_link() {
+  if (link_.feeds_the_chip) latest_.memory_bytes += static_cast<double>(upload_bytes_);
   const int transfers = upload_bytes_ > 0 ? 3 : 2;
   latest_.link_bytes += static_cast<std::int64_t>((x_.size() + y_.size()) * sizeof(float)) +
                         std::exchange(upload_bytes_, 0);

@@ -14,7 +14,8 @@ namespace diasolve {
 /// The bus between the host's memory and the device's.
 struct HostLink {
   double bytes_per_second = 0;
-  double latency_seconds = 0;  // of each transfer
+  double latency_seconds = 0;   // of each transfer
+  bool feeds_the_chip = false;  // with no memory of the device's in between
 };
 
 /// What every float32 simulator's kernel does around its machine: scaling, the choice between

@@ -88,8 +88,8 @@ def cycle_bounds(device, block):
         least = 1500 + rows / 4 + np.sum(1 + 4 * np.ceil(block.getnnz(axis=1) / 4)) / 4
         return least, least + 60
     if device == "asap3":
-        # At best 4 lanes multiply once a cycle. At worst one takes x, every slot and y in turn.
-        return entries / 4, (diagonals + 2) * rows
+        # At best 12 lanes multiply once a cycle. At worst one takes x, every slot and y in turn.
+        return entries / 12, (diagonals + 2) * rows
     bytes_a_cycle = {"mlu270": 102.4, "ascend910": 32 * min(32, rows // 32)}[device]
     start, copy_start = 10000 + 100, 300  # the launch and a task's start
     # At best values, x and y stream at full speed, behind the starts of two loads and a store. At

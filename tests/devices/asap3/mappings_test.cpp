@@ -45,10 +45,16 @@ SimulatedCost checked_cost(const Csr& matrix, const std::string& name, const Giv
   const std::vector<double> x = test_vector(matrix.columns);
   const std::vector<double> y = guarded_multiply(*kernel, matrix.rows, x);
   EXPECT_EQ(check_product(matrix.view(), x, y, 0x1p-24), "");
-  SimulatedCost cost = *kernel->latest_cost();
+  SimulatedCost first = *kernel->latest_cost();
   const std::vector<double> replayed = guarded_multiply(*kernel, matrix.rows, x);
   EXPECT_EQ(std::memcmp(replayed.data(), y.data(), y.size() * sizeof(double)), 0);
-  EXPECT_EQ(*kernel->latest_cost(), cost);
+  SimulatedCost cost = *kernel->latest_cost();
+  if (kernel->plan().kernel == "diagonal_kept") {  // the first multiply sends what is kept
+    first.link_bytes = cost.link_bytes;
+    first.memory_bytes = cost.memory_bytes;
+    first.link_seconds = cost.link_seconds;
+  }
+  EXPECT_EQ(cost, first);
   return cost;
 }
 
@@ -89,8 +95,13 @@ TEST(Mappings, AnyMappingMultipliesAndReplaysOnAnyChip) {
                      {"hop_cycles", one_of({"1", "7"})},
                      {"storage", one_of({"shared", "data", "row"})},
                      {"sorting", one_of({"low_bits", "boundary"})},
-                     {"diagonal_lanes", one_of({"1", "3", "32"})}};
-    for (const std::string& name : kernel_names()) checked_cost(matrix, name, chip);
+                     {"diagonal_lanes", one_of({"0", "1", "3", "32"})},
+                     {"link_bandwidth", one_of({"0.01", "1", "15.75"})}};
+    for (const std::string& name : kernel_names()) {
+      const SimulatedCost cost = checked_cost(matrix, name, chip);
+      EXPECT_GE(cost.seconds, 0.999e-9 * cost.link_bytes / std::stod(chip.at("link_bandwidth")))
+          << name;
+    }
     checked_cost(matrix, "auto", chip);
   }
 }
@@ -181,6 +192,31 @@ TEST(Mappings, DiagonalStreamsEachValueAndEachXOnce) {
   EXPECT_NEAR(figure(cost, "area_mm2_seconds") / cost.seconds, 2 * 0.055 + 0.164, 1e-12);
 }
 
+TEST(Mappings, DiagonalTakesAsManyLanesAsTheLinkFeeds) {
+  const Csr matrix = banded(40000, 40000, {-300, -1, 0, 1, 300});
+  const SimulatedCost usual = checked_cost(matrix, "diagonal");
+  EXPECT_LT(usual.seconds, 1.05 * usual.link_bytes / 15.75e9);
+  EXPECT_GT(checked_cost(matrix, "diagonal", {{"diagonal_lanes", "24"}}).cycles,
+            0.97 * usual.cycles);
+  EXPECT_LT(checked_cost(matrix, "diagonal", {{"link_bandwidth", "63"}}).cycles, usual.cycles / 3);
+}
+
+TEST(Mappings, KeptDiagonalsCrossTheLinkOnceAsFarAsTheyFit) {
+  // Twelve memories of 16,384 words, less a ring of 600 + 240 in each.
+  constexpr double room = 12 * (16384 - 840);
+  for (const Index rows : {30000, 90000}) {
+    const Csr matrix = banded(rows, rows, {-300, -1, 0, 1, 300});
+    const auto kernel = prepare(matrix, "diagonal_kept");
+    guarded_multiply(*kernel, rows, test_vector(rows));
+    const SimulatedCost later = checked_cost(matrix, "diagonal_kept");
+    const double kept = (kernel->latest_cost()->link_bytes - later.link_bytes) / 4.0;
+    const double values = matrix.view().nonzeros();
+    EXPECT_NEAR(kept / std::min(values, room), 0.96, 0.0401);
+    EXPECT_NEAR(later.link_bytes / 4.0 / (values - kept + 2 * rows), 1.1, 0.1);
+    EXPECT_LT(later.cycles, 0.8 * checked_cost(matrix, "diagonal").cycles);
+  }
+}
+
 TEST(Mappings, CorruptingAnInstructionOrAWordChangesY) {
   const Csr matrix = banded(2000, 2000, {-400, 0, 1}, whole_number);
   const std::vector<Word> x = to_words(test_vector(2000), WordFormat::float32);
@@ -201,7 +237,7 @@ TEST(Mappings, CorruptingAnInstructionOrAWordChangesY) {
 
     // The diagonal mapping loads nothing ahead, so its x is spoilt on its way to the window.
     constexpr Word sign = 0x80000000;
-    if (name == "diagonal") {
+    if (name.starts_with("diagonal")) {
       network.links[0].words[2] ^= sign;
       EXPECT_NE(run([](Array&) {}), sound);
       network.links[0].words[2] ^= sign;
@@ -259,7 +295,7 @@ TEST(Mappings, AutoIsWithinATenthOfTheBestForEachObjective) {
         EXPECT_LT(measure(costs[chosen]), 1.1 * measure(cost))
             << objective << ": " << chosen << " against " << name;
       }
-      EXPECT_TRUE(matrix.rows != band.rows || chosen == "diagonal");
+      EXPECT_TRUE(matrix.rows != band.rows || chosen.starts_with("diagonal"));
     }
   }
 }

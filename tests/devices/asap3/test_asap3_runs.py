@@ -8,7 +8,7 @@ from harness import (load_matrix, needs_data, poisson, real_matrix_path, relativ
                      run, save_matrix, save_vector, succeed)
 
 KERNELS = ["snake", "para_one", "para_two", "para_two_nnz", "para_four", "para_four_pad",
-           "subpara_four", "subpara_four_table", "diagonal"]
+           "subpara_four", "subpara_four_table", "diagonal", "diagonal_kept"]
 ON_ASAP3 = ["-dia_device", "asap3"]
 FIXED16 = [*ON_ASAP3, "-dia_word", "fixed16"]
 
@@ -45,6 +45,7 @@ def test_replay_gives_a_solve_the_same_bits_and_cost(tmp_path):
 def test_a_lower_voltage_is_slower_and_more_frugal(tmp_path):
     def cost(volts):
         return succeed(tmp_path, "multiply", "-problem", "poisson2d:20", *ON_ASAP3,
+                       "-dia_asap3_link_bandwidth", 1e4, "-dia_kernel", "diagonal",
                        "-dia_asap3_volts", volts).summary["devices"][0]
 
     low, nominal = cost(0.56), cost(0.9)
