@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <numeric>
+#include <utility>
 
 namespace diasolve {
 namespace {
@@ -38,29 +39,34 @@ void sort_by_offset(std::vector<Diagonal>& diagonals, std::vector<Diagonal>& spa
   }
 }
 
-// No thresholds are published. Ours call a kind of padding negligible up to these shares of the
-// entries.
-StructureType classify(const CsrView& matrix, std::span<const Diagonal> diagonals) {
-  constexpr double negligible_gaps = 0.02;
-  constexpr double negligible_overhang = 0.005;
-  std::int64_t gaps = 0;      // zeros on a diagonal, inside the matrix
-  std::int64_t overhang = 0;  // DIA's slots outside the matrix
-  for (const Diagonal& diagonal : diagonals) {
-    const Index length = rows_of_diagonal(matrix, diagonal.offset).size();
-    gaps += length - diagonal.entries;
-    overhang += matrix.rows - length;
-  }
-  if (gaps > negligible_gaps * matrix.nonzeros()) return StructureType::broken;
-  // A tridiagonal matrix is type I however small it is.
-  const double allowed = std::max(negligible_overhang * matrix.nonzeros(), 2.0);
-  return overhang > allowed ? StructureType::spread : StructureType::clustered;
-}
-
 }  // namespace
 
 std::string_view numeral(StructureType type) {
   if (type == StructureType::clustered) return "I";
   return type == StructureType::spread ? "II" : "III";
+}
+
+StructureType classify(const CsrView& matrix, const Structure& structure) {
+  const std::vector<Diagonal>& diagonals = structure.diagonals;
+  if (diagonals.empty()) return StructureType::clustered;
+  // For each offset, the row in which its next entry is due.
+  std::vector<Index> all_due(std::size_t{1} + structure.lower_bandwidth +
+                             structure.upper_bandwidth);
+  Index* due = all_due.data() + structure.lower_bandwidth;
+  for (const Diagonal& diagonal : diagonals) {
+    due[diagonal.offset] = rows_of_diagonal(matrix, diagonal.offset).first;
+  }
+  for (Index row = 0; row < matrix.rows; ++row) {
+    for (const Index column : matrix.columns_of(row)) {
+      if (row > std::exchange(due[column - row], row + 1) + 1) return StructureType::broken;
+    }
+  }
+  for (const Diagonal& diagonal : diagonals) {
+    if (rows_of_diagonal(matrix, diagonal.offset).last > due[diagonal.offset] + 1) {
+      return StructureType::broken;
+    }
+  }
+  return diagonals.size() == all_due.size() ? StructureType::clustered : StructureType::spread;
 }
 
 RowRange rows_of_diagonal(const CsrView& matrix, Offset offset) {
@@ -86,7 +92,6 @@ Structure analyse(const CsrView& matrix) {
   tally.add({0, matrix.rows});
   const auto diagonals = tally.take();
   structure.diagonals.assign(diagonals.begin(), diagonals.end());
-  structure.type = classify(matrix, diagonals);
   return structure;
 }
 

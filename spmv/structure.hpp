@@ -19,9 +19,9 @@ struct Diagonal {
 
 /// The three kinds of diagonal matrix of the DIA-Adaptive scheme.
 enum class StructureType {
-  clustered,  // I: full diagonals near the main one; suits DIA
-  spread,     // II: full diagonals, some far out and so short; suits BRCSD
-  broken,     // III: diagonals with gaps, or isolated entries; suits BRCSD-II
+  clustered,  // I: full diagonals side by side with the main one; suits DIA
+  spread,     // II: full diagonals, some apart from those; suits BRCSD
+  broken,     // III: a diagonal has a run of zeros; suits BRCSD-II
 };
 
 /// "I", "II" or "III".
@@ -34,13 +34,15 @@ struct Structure {
   Index upper_bandwidth = 0;
   Index longest_row = 0;
   Index empty_rows = 0;
-  StructureType type = StructureType::clustered;
   /// Where each run of rows with the same offsets starts, then the row count. A stencil has few
   /// runs, so later counts need not read its pattern again.
   std::vector<Index> run_starts;
 };
 
 Structure analyse(const CsrView& matrix);
+
+/// A diagonal counts as full unless two of its zeros follow one another.
+StructureType classify(const CsrView& matrix, const Structure& structure);
 
 /// The rows in which a diagonal lies inside the matrix.
 RowRange rows_of_diagonal(const CsrView& matrix, Offset offset);

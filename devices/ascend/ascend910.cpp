@@ -92,9 +92,9 @@ std::vector<tensor::Route> routes(const Figures& figures) {
       {Space::local, Space::local, Pipe::vector, figures.repeat / figures.repeat_time, start},
       {Space::local, Space::l1, Pipe::store, figures.ub_out, start},
       {Space::local, Space::global, Pipe::store, std::min(figures.ub_out, figures.l2_write),
-       dma_start}};
+       dma_start, true}};
   for (const Space on_chip : {Space::local, Space::l1, Space::left, Space::right}) {
-    all.push_back({Space::global, on_chip, Pipe::load, figures.l2_read, dma_start});
+    all.push_back({Space::global, on_chip, Pipe::load, figures.l2_read, dma_start, true});
   }
   return all;
 }

@@ -25,8 +25,6 @@ struct Figures {
   int adder;
   double clock;
   double x_share;
-  double fast_x_share;
-  double fast_clock;
   double ddr;
   double ddr_peak;
   double ddr_efficiency;
@@ -50,8 +48,6 @@ const Description<Figures>& description() {
     {&F::clock, {"clock", 150, "MHz", published, 100, 300, "the fabric's clock"}},
     {&F::brams, {"brams", 912, "", second_hand, 8, 1e5, "BRAM36 blocks, of 1024 floats each"}},
     {&F::x_share, {"x_share", 0.8, "", assumed, 0.01, 1, "the share of BRAM that is left for x"}},
-    {&F::fast_x_share, {"fast_x_share", 0.5, "", assumed, 0.01, 1, "the same above the fast clock"}},
-    {&F::fast_clock, {"fast_clock", 200, "MHz", assumed, 100, 300, "above it, the design takes more BRAM"}},
     {&F::ports, {"ports", 4, "", published, 1, 8, "high-performance memory ports"}},
     {&F::beat_words, {"beat_words", 4, "", published, 1, 32, "32-bit words that a port moves in a cycle"}},
     {&F::fifo_words, {"fifo_words", 512, "", assumed, 64, 65536, "32-bit words in each of a unit's queues"}},
@@ -202,8 +198,8 @@ Board zcu102_board(const Settings& settings) {
   constexpr Index bram_floats = 1024;
   constexpr double slowest_clock = 100;
   const Figures figures = description().machine(settings);
-  const double share = figures.clock > figures.fast_clock ? figures.fast_x_share : figures.x_share;
-  const int brams_each = std::max(static_cast<int>(figures.brams * share) / figures.units, 1);
+  const int brams_each =
+      std::max(static_cast<int>(figures.brams * figures.x_share) / figures.units, 1);
   const double hertz = figures.clock * 1e6;
   return {.units = figures.units,
           .vector_factor = static_cast<int>(settings.integer(vector_factor_option())),

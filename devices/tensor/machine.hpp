@@ -53,6 +53,7 @@ struct Route {
   Pipe pipe = Pipe::move;
   double bytes_per_cycle = 0;
   double start_cycles = 0;
+  bool overlaps = false;  // the pipe's next copy may start while this one's data are on their way
 };
 
 /// A chip of cores with scratchpads, asynchronous copies and vector pipes.

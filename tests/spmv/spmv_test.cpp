@@ -79,9 +79,15 @@ TEST(Structure, CountsDiagonalsAndRows) {
 
 TEST(Structure, TellsThePapersThreeTypes) {
   const Csr tridiagonal = from_dense({{2, 1, 0}, {1, 2, 1}, {0, 1, 2}});
-  EXPECT_EQ(numeral(analyse(tridiagonal.view()).type), "I");
-  EXPECT_EQ(numeral(analyse(paper_a().view()).type), "II");
-  EXPECT_EQ(numeral(analyse(paper_b().view()).type), "III");
+  const auto type_of = [](const Csr& matrix) {
+    return numeral(classify(matrix.view(), analyse(matrix.view())));
+  };
+  EXPECT_EQ(type_of(tridiagonal), "I");
+  EXPECT_EQ(type_of(paper_a()), "II");
+  EXPECT_EQ(type_of(paper_b()), "III");
+  EXPECT_EQ(type_of(from_dense({{1, 0, 0}, {0, 0, 0}, {0, 0, 1}})), "I");
+  EXPECT_EQ(type_of(from_dense({{1, 0, 0}, {0, 0, 0}, {0, 0, 0}})), "III");
+  EXPECT_EQ(type_of(from_dense({{0, 0, 0}, {0, 0, 0}, {0, 0, 1}})), "III");
 }
 
 TEST(Layout, DiaGivesThePapersArrays) {

@@ -13,6 +13,7 @@
 #include "tests/devices/overrides.hpp"
 #include "tests/devices/shapes.hpp"
 #include "tests/studies/dense_programs.hpp"
+#include "tests/studies/paper_matrices.hpp"
 
 namespace diasolve {
 namespace {
@@ -40,10 +41,14 @@ struct Named {
   Csr matrix;
 };
 
-/// Built-in problems, and those of the test data's matrices that are there.
+/// Built-in problems, rebuilt matrices, and those of the test data's matrices that are there.
 std::vector<Named> matrices(const Cells& names) {
   std::vector<Named> found;
   for (const std::string& name : names) {
+    if (std::optional<Csr> rebuilt = rebuilt_matrix(name)) {
+      found.push_back({name, std::move(*rebuilt)});
+      continue;
+    }
     const Cells sources = name.find(':') == std::string::npos ? files_in_set(name) : Cells{name};
     if (sources.empty()) fmt::print("{}: skipped; set DIASOLVE_TEST_DATA\n", name);
     for (const std::string& source : sources) found.push_back({name, load(source)});
@@ -58,30 +63,61 @@ double mlu_microseconds(const Csr& matrix, const std::string& kernel, Overrides 
 
 /// The paper's DIA-Adaptive: DIA, BRCSD or BRCSD-II for type I, II or III.
 std::string adaptive_kernel(const Csr& matrix) {
-  return std::array{"dia", "brcsd", "brcsd2"}.at(static_cast<int>(analyse(matrix.view()).type));
+  const StructureType type = classify(matrix.view(), analyse(matrix.view()));
+  return std::array{"dia", "brcsd", "brcsd2"}.at(static_cast<int>(type));
 }
 
-void mlu_formats(const std::vector<Named>& all) {
-  const Cells kernels{"dia",  "brcsd",    "brcsd2",     "hdi",
-                      "crsd", "dia_rows", "brcsd_rows", "brcsd2_rows"};
-  Cells headings{"matrix", "DIA-Adaptive"};
-  headings.insert(headings.end(), kernels.begin(), kernels.end());
-  start_table("MLU270: microseconds a multiply", headings);
-  std::map<std::string, double> gains;
-  for (const auto& [name, matrix] : all) {
-    Cells row{name, adaptive_kernel(matrix)};
-    const double adaptive = mlu_microseconds(matrix, row[1]);
-    for (const std::string& kernel : kernels) {
-      const double time = mlu_microseconds(matrix, kernel);
-      gains[kernel] += 100 * (1 - adaptive / time) / static_cast<double>(all.size());
-      row.push_back(fixed(time));
+/// From the paper's Tables II and III.
+struct Published {
+  const char* name;
+  Index rows;
+  Index diagonals;
+  Index nonzeros;
+  const char* best;
+};
+
+constexpr Published mlu_matrices[] = {
+    {"pde225", 225, 5, 1065, "brcsd"},           {"pde900", 900, 5, 4380, "brcsd"},
+    {"pde2961", 2961, 5, 14585, "brcsd"},        {"wang4", 26068, 23, 177196, "brcsd2"},
+    {"kim1_real", 38415, 25, 933195, "brcsd2"},  {"kim2", 456976, 25, 11300020, "brcsd2"},
+    {"crystk02", 13965, 99, 968583, "brcsd2"},   {"crystk03", 24696, 99, 1751178, "brcsd2"},
+    {"s3dkt3m2", 90449, 655, 3686223, "brcsd2"}, {"s3dkq4m2", 90449, 661, 4427725, "brcsd2"}};
+
+void mlu_formats() {
+  start_table("MLU270: microseconds a multiply",
+              {"matrix", "nonzeros over the paper's", "the paper's best", "by type", "adaptive",
+               "dia", "brcsd", "brcsd2", "hdi", "crsd", "our planner's", "its time"});
+  std::map<std::string, double> savings;
+  int count = 0;
+  for (const Published& paper : mlu_matrices) {
+    for (const auto& [name, matrix] : matrices({paper.name})) {
+      if (matrix.rows != paper.rows ||
+          std::ssize(analyse(matrix.view()).diagonals) != paper.diagonals) {
+        throw std::runtime_error(name + " does not have the paper's rows and diagonals");
+      }
+      const double adaptive = mlu_microseconds(matrix, "adaptive");
+      Cells row{name, fixed(1.0 * matrix.view().nonzeros() / paper.nonzeros, 4), paper.best,
+                adaptive_kernel(matrix), fixed(adaptive)};
+      for (const char* kernel : {"dia", "brcsd", "brcsd2", "hdi", "crsd"}) {
+        const double time = mlu_microseconds(matrix, kernel);
+        savings[kernel] += 100 * (1 - adaptive / time);
+        row.push_back(fixed(time));
+      }
+      const double planned = 1e6 * cost_of(mlu270_device(), matrix).seconds;
+      savings["auto"] += 100 * (1 - adaptive / planned);
+      row.insert(row.end(), {mlu270_device().plan(matrix.view(), {}).kernel, fixed(planned)});
+      print_row(row);
+      ++count;
     }
-    print_row(row);
   }
   start_table("MLU270: the mean share of time that DIA-Adaptive saves, in per cent",
-              {"", "over CRSD", "over HDI", "over DIA"});
-  print_row({"paper", "35.2", "37.4", "69.7"});
-  print_row({"simulated", fixed(gains["crsd"]), fixed(gains["hdi"]), fixed(gains["dia"])});
+              {"", "over CRSD", "over HDI", "over DIA", "over our planner"});
+  print_row({"paper", "35.2", "37.4", "69.7", ""});
+  Cells row{"simulated"};
+  for (const char* kernel : {"crsd", "hdi", "dia", "auto"}) {
+    row.push_back(fixed(savings[kernel] / count));
+  }
+  print_row(row);
 }
 
 void mlu_launches(const std::vector<Named>& all) {
@@ -125,11 +161,8 @@ void tiled_options() {
 }
 
 void mlu_study() {
-  const std::vector<Named> all = matrices({"pde900", "pde2961", "wang4", "kim1_real"});
-  if (!all.empty()) {
-    mlu_formats(all);
-    mlu_launches(all);
-  }
+  mlu_formats();
+  mlu_launches(matrices({"pde900", "pde2961", "wang4", "kim1_real"}));
   tiled_options();
 }
 
@@ -159,7 +192,7 @@ tensor::Machine ascend_with(const Overrides& given) {
 void gemm_study() {
   start_table("Ascend 910: GEMM's time on one core, over that of 16 x 16",
               {"size", "paper", "simulated", "with `dma_start 0`", "microseconds",
-               "microseconds with tiles up to 128"});
+               "microseconds with tiles up to 128", "the launch that the paper's ratio implies"});
   const std::array machines{ascend_with({}), ascend_with({{"dma_start", "0"}})};
   std::array<double, 2> smallest{};
   Index n = 16;
@@ -175,9 +208,13 @@ void gemm_study() {
     };
     const std::array times{microseconds(machines[0], 16), microseconds(machines[1], 16)};
     if (n == 16) smallest = times;
+    // The fixed time t for which (t + the work at n) / (t + the work at 16) is the published ratio.
+    const double implied = (times[0] - published * smallest[0]) / (published - 1) +
+                           machines[0].control.launch_cycles / 1e3;
     print_row({std::to_string(n), fixed(published, 2), fixed(times[0] / smallest[0], 2),
                fixed(times[1] / smallest[1], 2), fixed(times[0]),
-               fixed(microseconds(machines[0], std::min(n, 128)))});
+               fixed(microseconds(machines[0], std::min(n, 128))),
+               n > 16 ? fixed(implied, 0) : ""});
     n *= 2;
   }
 }
@@ -241,7 +278,8 @@ void fpga_study() {
     }
   };
   table("clock", {{{"clock", "100"}}, {{"clock", "150"}}, {{"clock", "200"}}, {{"clock", "300"}}});
-  table("design", {{{"vector_factor", "2"}},
+  table("design", {{{"x_share", "0.5"}},
+                   {{"vector_factor", "2"}},
                    {{"vector_factor", "8"}},
                    {{"units", "2"}},
                    {{"units", "8"}},

@@ -1,6 +1,7 @@
 // The AsAP3's mappings side by side. See docs/devices/studies.md.
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <stdexcept>
@@ -11,6 +12,7 @@
 #include "support/names.hpp"
 #include "tests/benchmarks/sources.hpp"
 #include "tests/devices/checks.hpp"
+#include "tests/studies/paper_matrices.hpp"
 
 namespace diasolve::asap3 {
 namespace {
@@ -18,6 +20,7 @@ namespace {
 constexpr const char* usage =
     R"(usage: asap3_benchmark COMMAND [SET | MATRIX | NAME:N | FILE]... [-dia_OPTION VALUE]...
   study      MFLOPS/W and MFLOPS/mm2 of every mapping (the thesis's matrices, and banded)
+  thesis     the thesis's Table 5.4 beside ours, with its memories and no link (rail507)
   variants   the same for each of the thesis's variants, over the default (lp_d6cube, G10)
   cores      each core's place, cycles, stalls and energy, for one -dia_kernel (G10)
 Sets and matrices by name need DIASOLVE_TEST_DATA. Options are those of the asap3 device.)";
@@ -89,7 +92,7 @@ void study(const Csr& matrix, const KernelRequest& request) {
     fmt::print("{:<20}{:>6.2f}{:>9.2f}{:>12.0f}{:>12.0f}{:>12.0f}{:>12.0f}\n", name, got.area,
                got.cycles_per_nonzero, got.whole.per_watt, got.whole.per_area, got.loaded.per_watt,
                got.loaded.per_area);
-    double& best = name == "diagonal" ? diagonal : others;
+    double& best = name.starts_with("diagonal") ? diagonal : others;
     best = std::max(best, got.whole.per_watt);
   }
   if (request.kernel != "auto") return;
@@ -99,6 +102,43 @@ void study(const Csr& matrix, const KernelRequest& request) {
     set_option(seeking, "-dia_objective", objective);
     fmt::print(" {} for {}{}", asap3_device().plan(matrix.view(), seeking).kernel, objective,
                objective == "area" ? ".\n" : ",");
+  }
+}
+
+/// Spearman's, with equal values sharing their ranks.
+double rank_correlation(const std::vector<double>& a, const std::vector<double>& b) {
+  const auto centred_rank = [](const std::vector<double>& all, std::size_t which) {
+    double rank = 0;
+    for (const double value : all) rank += (value < all[which]) - (value > all[which]);
+    return rank;
+  };
+  double ab = 0, aa = 0, bb = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    ab += centred_rank(a, i) * centred_rank(b, i);
+    aa += std::pow(centred_rank(a, i), 2);
+    bb += std::pow(centred_rank(b, i), 2);
+  }
+  return ab / std::sqrt(aa * bb);
+}
+
+void thesis(const Csr& matrix, const KernelRequest& given) {
+  if (matrix.rows != 507) throw InputError("the thesis's Table 5.4 is for rail507");
+  const std::vector<double> per_watt{3067, 2200, 2340, 2340, 3190, 3289, 1029, 1042};
+  const std::vector<double> per_area{105, 113.6, 143, 125, 208, 208, 91.1, 91.1};
+  for (const int items : {32768, 16384}) {
+    KernelRequest request = given;
+    set_option(request, "-dia_asap3_memory_bytes", std::to_string(4 * items));
+    set_option(request, "-dia_asap3_link_bandwidth", "1e4");
+    fmt::print("{} items a memory: MFLOPS/W and MFLOPS/mm2, the thesis's and then ours\n", items);
+    std::vector<double> watt;
+    std::vector<double> area;
+    for (std::size_t i = 0; i < per_watt.size(); ++i) {
+      const Efficiency got = measure(matrix, request, kernel_names()[i]).loaded;
+      fmt::print("{:<20}{:>8}{:>8}{:>8.0f}{:>8.0f}\n", kernel_names()[i], per_watt[i], per_area[i],
+                 watt.emplace_back(got.per_watt), area.emplace_back(got.per_area));
+    }
+    fmt::print("rank correlation: {:.2f} per watt, {:.2f} per area\n",
+               rank_correlation(per_watt, watt), rank_correlation(per_area, area));
   }
 }
 
@@ -145,7 +185,9 @@ struct Command {
 void run(const std::vector<std::string>& words) {
   const std::map<std::string, Command> commands{
       {"study",
-       {study, {"rail507", "G10", "lp_d6cube", "GD01_Acap", "as-caida20071105", "banded"}}},
+       {study,
+        {"rail507", "G10", "lp_d6cube", "GD01_Acap", "as-caida20071105", "ch7-7-b5", "banded"}}},
+      {"thesis", {thesis, {"rail507"}}},
       {"variants", {variants, {"lp_d6cube", "G10"}}},
       {"cores", {cores, {"G10"}}}};
   if (words.empty() || !commands.contains(words[0])) throw InputError(usage);
@@ -163,11 +205,12 @@ void run(const std::vector<std::string>& words) {
   }
   for (const std::string& name : names.empty() ? command.usual_matrices : names) {
     std::vector<std::string> sources = files_in_set(name);
-    if (sources.empty() && names.empty())
+    const std::optional<Csr> rebuilt = rebuilt_matrix(name);
+    if (sources.empty() && names.empty() && !rebuilt)
       throw InputError("set DIASOLVE_TEST_DATA, or name a matrix");
     if (sources.empty()) sources = {name};
     for (const std::string& source : sources) {
-      const Csr matrix = load(source);
+      const Csr matrix = rebuilt ? *rebuilt : load(source);
       fmt::print("\n{}: {} x {}, {} nonzeros\n", short_name(source), matrix.rows, matrix.columns,
                  matrix.view().nonzeros());
       command.report(matrix, request);

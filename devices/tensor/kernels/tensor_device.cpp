@@ -16,7 +16,7 @@ namespace {
 
 struct KernelKind {
   const char* name;
-  Format format;
+  std::optional<Format> format;  // none: the one for the matrix's type
   Algorithm algorithm = Algorithm::tiled;
 };
 
@@ -26,6 +26,7 @@ constexpr KernelKind kernel_kinds[] = {
     {"brcsd2", Format::brcsd2},
     {"hdi", Format::hdi},
     {"crsd", Format::crsd},
+    {"adaptive", {}},
     {"dia_rows", Format::dia, Algorithm::row_scalar},
     {"brcsd_rows", Format::brcsd, Algorithm::row_copied},
     {"brcsd2_rows", Format::brcsd2, Algorithm::row_indexed},
@@ -79,7 +80,10 @@ class TensorDevice::Planner {
     std::vector<Layout> layouts;
     std::vector<Bid> bids;
     for (const KernelKind& kind : std::span(kernel_kinds).first(device_.info_.kernels.size())) {
-      layouts.push_back(cut(matrix_, structure, cutting_for(kind)));
+      // The first three kinds are those for types I, II and III.
+      layouts.push_back(kind.format
+                            ? cut(matrix_, structure, cutting_for(kind))
+                            : Layout(layouts[static_cast<int>(classify(matrix_, structure))]));
       bids.push_back(bid_for(kind, layouts.back()));
     }
     plan_ =
@@ -94,7 +98,7 @@ class TensorDevice::Planner {
     const Settings& settings = request_.settings;
     const auto height = static_cast<Index>(settings.integer(device_.block_height_));
     return {
-        .format = kind.format,
+        .format = *kind.format,
         .block_height = kind.format == Format::hdi ? hdi_height : height,
         .least_fill = kind.algorithm == Algorithm::tiled ? settings.real(device_.least_fill_) : 0};
   }
@@ -109,13 +113,15 @@ class TensorDevice::Planner {
   }
 
   Bid bid_for(const KernelKind& kind, const Layout& layout) const {
-    // The task-per-row kernels are baselines, and run only when asked for by name.
+    // The paper's own choice and its task-per-row kernels are baselines, and run only when asked
+    // for by name.
     Bid bid{.candidate = {.kernel = kind.name,
                           .bytes = layout.bytes(sizeof(float)),
                           .padding = layout.padding,
                           .refusal = refusal_for(kind, layout)},
             .cost = std::numeric_limits<double>::max()};
-    if (kind.algorithm != Algorithm::tiled || !bid.candidate.refusal.empty()) return bid;
+    if (!kind.format || kind.algorithm != Algorithm::tiled || !bid.candidate.refusal.empty())
+      return bid;
     if (!request_.tune) {
       bid.cost = Estimate(machine(), layout).whole();
       return bid;

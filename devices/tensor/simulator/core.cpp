@@ -23,7 +23,9 @@ Core::Core(Chip& chip, int number, Scratchpad& shared, Tasks tasks)
   find_next();
 }
 
-double Core::idle_time() const { return *std::ranges::max_element(free_); }
+double Core::idle_time() const {
+  return std::max(std::ranges::max(free_), std::ranges::max(finished_));
+}
 
 Core::Flag& Core::flag_of(const Instruction& instruction) {
   const bool sets = instruction.opcode == Opcode::set_flag;
@@ -97,15 +99,22 @@ void Core::perform(std::size_t position, double start) {
   if (is_flag(instruction)) {
     Flag& flag = flag_of(instruction);
     if (flag.up) known_[pipe].learn(flag.knowledge);
-    flag = {!flag.up, start, known_[pipe]};
+    // A flag goes up once all that came before it has finished, and holds nothing back meanwhile.
+    flag = {!flag.up, flag.up ? start : std::max(start, finished_[pipe]), known_[pipe]};
     flags_up_ += flag.up ? 1 : -1;
     free_[pipe] = std::max(free_[pipe], start);
     return;
   }
   check_hazards(instruction, order);
   chip_.executor.execute(instruction, memories_, variables_);
-  free_[pipe] = chip_.timing.finish_time(instruction, chip_.cluster_of(number_), start);
-  if (chip_.observer) chip_.observer({instruction, number_, start, free_[pipe], memories_});
+  Timing& timing = chip_.timing;
+  const double alone_from = std::max(start, finished_[pipe]);
+  finished_[pipe] =
+      std::max(alone_from, timing.finish_time(instruction, chip_.cluster_of(number_), start));
+  free_[pipe] = finished_[pipe] - timing.overlap_cycles(instruction);
+  timing.count_busy(pipe, finished_[pipe] - alone_from);
+  if (chip_.observer)
+    chip_.observer({instruction, number_, alone_from, finished_[pipe], memories_});
 }
 
 // Only flags, barriers and the end of a task order two pipes, whatever their timing happens to be.

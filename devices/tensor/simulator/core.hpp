@@ -87,7 +87,8 @@ class Core {
   bool at_barrier_ = false;
   Next next_;
   PerPipe<std::deque<Queued>> queues_{};
-  PerPipe<double> free_{};
+  PerPipe<double> free_{};  // to take an instruction
+  PerPipe<double> finished_{};
   PerPipe<Knowledge> known_{};
   std::vector<Flag> flags_;
   int flags_up_ = 0;

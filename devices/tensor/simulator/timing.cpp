@@ -22,16 +22,15 @@ Timing::Timing(const Machine& machine, const GlobalMemory& global)
 }
 
 double Timing::finish_time(const Instruction& instruction, int cluster, double start) {
-  double finish = 0;
-  if (instruction.opcode == Opcode::copy) {
-    finish = finish_copy(instruction, cluster, start);
-  } else if (instruction.pipe == Pipe::scalar) {
-    finish = finish_scalar(instruction, start);
-  } else {
-    finish = finish_vector_or_matrix(instruction, start);
-  }
-  busy_[instruction.pipe] += finish - start;
-  return finish;
+  if (instruction.opcode == Opcode::copy) return finish_copy(instruction, cluster, start);
+  if (instruction.pipe == Pipe::scalar) return finish_scalar(instruction, start);
+  return finish_vector_or_matrix(instruction, start);
+}
+
+double Timing::overlap_cycles(const Instruction& instruction) const {
+  if (instruction.opcode != Opcode::copy) return 0;
+  const Route& route = *machine_.route(instruction.source().space, instruction.target().space);
+  return route.overlaps ? route.start_cycles : 0;
 }
 
 double Timing::use_channel(std::int64_t bytes, double start) {

@@ -18,6 +18,10 @@ class Timing {
   /// Calls must come in order of `start`.
   double finish_time(const Instruction& instruction, int cluster, double start);
 
+  /// How long before the instruction's finish its pipe can take the next.
+  double overlap_cycles(const Instruction& instruction) const;
+
+  void count_busy(Pipe pipe, double cycles) { busy_[pipe] += cycles; }
   void count_issue() { ++instructions_; }
   SimulatedCost cost(double end) const;
 

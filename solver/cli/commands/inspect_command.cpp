@@ -21,6 +21,7 @@ constexpr std::size_t label_width = 16;
 struct Inspection {
   MatrixPortrait matrix;
   Structure structure;
+  StructureType type = StructureType::clustered;
   DeviceReport device;
   std::string grid;  // empty if there is none
   Suggestion solver;
@@ -61,6 +62,7 @@ Inspection inspect(Session& session) {
   foresee_solver(found, input.matrix, choice);
   Trial trial(std::move(input.matrix));
   found.structure = analyse(trial.csr());
+  found.type = classify(trial.csr(), found.structure);
   found.device = {.device = choice.device->info().name,
                   .rows = found.matrix.rows,
                   .nonzeros = found.matrix.nonzeros,
@@ -84,7 +86,7 @@ std::string as_json(const Inspection& found) {
                   {"nonzeros", found.matrix.nonzeros},
                   {"ranks", 1},
                   {"symmetric", found.matrix.symmetric == true},
-                  {"type", numeral(structure.type)},
+                  {"type", numeral(found.type)},
                   {"solver_grid", found.grid.empty() ? Json() : Json(found.grid)},
                   {"diagonals", structure.diagonals.size()},
                   {"lower_bandwidth", structure.lower_bandwidth},
@@ -136,7 +138,7 @@ std::string as_text(const Inspection& found) {
       "matrix          {}: {} x {}, {}, {}\n"
       "structure       type {}, {}, bandwidth {} below and {} above, longest row {}, {}\n",
       matrix.source, matrix.rows, matrix.columns, counted(matrix.nonzeros, "nonzero"),
-      matrix.symmetric == true ? "symmetric" : "not symmetric", numeral(structure.type),
+      matrix.symmetric == true ? "symmetric" : "not symmetric", numeral(found.type),
       counted(std::ssize(structure.diagonals), "diagonal"), structure.lower_bandwidth,
       structure.upper_bandwidth, structure.longest_row, counted(structure.empty_rows, "empty row"));
   text += '\n' + pattern_picture(matrix) + '\n';

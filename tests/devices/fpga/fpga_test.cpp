@@ -73,14 +73,14 @@ TEST(Zcu102, PadsEachRowToTheVectorFactor) {
 }
 
 TEST(Zcu102, BlocksColumnsWhenTheCopiesOfXExceedBram) {
-  // Eight units have 91 BRAMs each, or 57 at 300 MHz.
+  // Eight units have 91 BRAMs each, or 57 if x gets half, at any clock.
   const Csr matrix = banded(60000, 60000, {-1, 0, 1});
-  const Overrides fast{{"units", "8"}, {"clock", "300"}};
-  EXPECT_EQ(figure(cost_with(matrix, {{"units", "8"}}), "host_additions"), 0);
-  const SimulatedCost blocked = cost_with(matrix, fast);
+  const Overrides tight{{"units", "8"}, {"x_share", "0.5"}};
+  EXPECT_EQ(figure(cost_with(matrix, {{"units", "8"}, {"clock", "300"}}), "host_additions"), 0);
+  const SimulatedCost blocked = cost_with(matrix, tight);
   EXPECT_EQ(figure(blocked, "host_additions"), 60000);
   EXPECT_EQ(blocked.link_bytes, 3 * 4 * 60000);
-  const SimulatedCost trimmed = cost_with(matrix, fast, "auto");
+  const SimulatedCost trimmed = cost_with(matrix, tight, "auto");
   EXPECT_EQ(figure(trimmed, "host_additions"), 2);
   EXPECT_LT(trimmed.cycles, blocked.cycles);
   EXPECT_THROW(cost_with(matrix, {{"ddr", "0.001"}}), InputError);

@@ -11,6 +11,7 @@
 #include "support/errors.hpp"
 #include "tests/devices/overrides.hpp"
 #include "tests/devices/shapes.hpp"
+#include "tests/studies/paper_matrices.hpp"
 
 namespace diasolve::tensor {
 namespace {
@@ -164,6 +165,24 @@ TEST_P(TensorKernels, TuningChoosesTheLeastSimulatedTime) {
     EXPECT_LE(cost_of(*GetParam(), matrix, plan.kernel).cycles,
               cost_of(*GetParam(), matrix, kernel).cycles);
   }
+}
+
+TEST(Mlu, AdaptiveRunsTheFormatOfTheMatrixsType) {
+  const Overrides published{{"least_fill", "0"}, {"block_height", "32"}};
+  const auto cost = [&](const Csr& matrix, const char* kernel) {
+    return cost_of(mlu270_device(), matrix, kernel, published);
+  };
+  // The paper's Tables II and III.
+  const Csr pde225 = *rebuilt_matrix("pde225");
+  EXPECT_EQ(pde225.view().nonzeros(), 1065);
+  EXPECT_EQ(numeral(classify(pde225.view(), analyse(pde225.view()))), "II");
+
+  const Csr spread = banded(900, 900, {-400, 0, 400});
+  EXPECT_EQ(cost(spread, "adaptive"), cost(spread, "brcsd"));
+  EXPECT_NE(cost(spread, "adaptive"), cost(spread, "dia"));
+  const Csr broken = stencil(64, 4, 4, scrambled);
+  EXPECT_EQ(cost(broken, "adaptive"), cost(broken, "brcsd2"));
+  EXPECT_NE(cost(broken, "adaptive"), cost(broken, "brcsd"));
 }
 
 TEST(Mlu, TimeFollowsTheBandwidthAndTheClusters) {

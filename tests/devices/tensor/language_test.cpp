@@ -318,6 +318,23 @@ TEST(Machine, RefusesRacesBetweenCoresAndRaggedLaunches) {
   EXPECT_THROW(run(bench.machine, {6, nothing}, bench.global), ProgramError);
 }
 
+TEST(Machine, TheAscendsCopiesOverlapOnOnePipeAndAcrossTwo) {
+  const auto cycles = [](int loads, int stores) {
+    std::vector<float> data(8 * 1024);
+    GlobalMemory global;
+    const Tensor rows = global.bind(std::span(data), {8, 1024});
+    Task task;
+    const Tensor local = task.allocate(Type::float32, {8, 1024});
+    for (int i = 0; i < loads; ++i) task.copy(local.at(i), rows.at(i));
+    for (int i = 4; i < 4 + stores; ++i) task.copy(rows.at(i), local.at(i));
+    const Machine machine = ascend();
+    return run(machine, {.code = [&](int) { return compile(task, machine); }}, global).cycles;
+  };
+  // 4096 bytes at 32 a cycle, with one start of 300 cycles for them all.
+  EXPECT_EQ(cycles(4, 0), 10000 + 100 + 1 + 300 + 4 * 128);
+  EXPECT_LT(cycles(4, 4), cycles(4, 0) + 128);
+}
+
 TEST(Machine, TimesOneCopyAsItsFiguresSay) {
   Bench bench(mlu(), {8192});
   bench.task.copy(bench.task.allocate(Type::float32, {8192}), bench.a);
