@@ -13,7 +13,7 @@ namespace diasolve {
 namespace {
 
 constexpr Index slice_rows = Band::slice_rows;
-constexpr Index stretch_rows = 512;      // that one step takes before the next has its turn
+constexpr Index stretch_rows = 2048;     // that one step takes before the next has its turn
 constexpr double cache_bytes = 8 << 20;  // of the last level, that a rank can count on
 constexpr int usual_depth = 16;
 

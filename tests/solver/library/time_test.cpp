@@ -141,7 +141,7 @@ TEST(Blocks, ChangeNoBitAndAgreeWithPlainSteps) {
   for (double& scale : uneven) scale = 1 + scale / 4;
   int factors = 0;
   for (const Whole& stiffness :
-       {diffusion({{43, 29, 1}}), diffusion({{19, 5, 11}}), diffusion({{701, 1, 1}}),
+       {diffusion({{93, 49, 1}}), diffusion({{19, 5, 11}}), diffusion({{701, 1, 1}}),
         diffusion({{20, 21, 1}}).scaled(uneven, uneven), diffusion({{2, 1, 1}})}) {
     const Values single = leapfrog_record(stiffness, ++factors % 3, 1);
     EXPECT_LT(error(single, leapfrog_record(stiffness, factors % 3, 1, 1, "csr_merge")), 1e-14);
