@@ -57,6 +57,9 @@ class BuildByCMake(build_ext):  # type: ignore[misc]
                     module)
         # The program itself, with no script before it for each rank to start Python for.
         self.distribution.data_files = [("bin", [f"{BUILD}/bin/diasolve"])]
+        network = "libexec/diasolve/diasolve-network"
+        if (folder / network).exists():
+            self.distribution.data_files.append((os.path.dirname(network), [f"{BUILD}/{network}"]))
 
 
 setup(

@@ -26,3 +26,7 @@ include(CMakeDependentOption)
 cmake_dependent_option(DIASOLVE_MATIO "Read MATLAB files of version 5 to 7, through matio" ON
                        "MATIO_INCLUDE_DIR;MATIO_LIBRARY" OFF)
 pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
+
+# Optional: `diasolve sweep` has it time the messages of a large job.
+pkg_check_modules(SimGrid IMPORTED_TARGET simgrid>=3.32)
+cmake_dependent_option(DIASOLVE_SIMGRID "Simulate the network with SimGrid" ON SimGrid_FOUND OFF)

@@ -12,14 +12,19 @@
 #include "support/names.hpp"
 
 namespace diasolve {
-namespace {
-
-using Kind = Option::Kind;
 
 const Option device_option{.name = "-dia_device",
                            .fallback = "host",
                            .help = "where to multiply; a list is dealt out to the ranks in turn",
                            .placeholder = "A[,B...]"};
+const Option machine_option{.name = "-dia_machine",
+                            .help = "constants from a file that `diasolve devices -output` wrote",
+                            .placeholder = "FILE.json"};
+
+namespace {
+
+using Kind = Option::Kind;
+
 const Option kernel_option{.name = "-dia_kernel",
                            .fallback = "auto",
                            .help = "a kernel that `diasolve devices` lists for the device",
@@ -81,8 +86,8 @@ int place_on_node(int rank, const std::vector<const Device*>& devices) {
 }  // namespace
 
 std::vector<Option> shared_device_options() {
-  return {device_option,   kernel_option, threads_option, tune_option,
-          simulate_option, view_option,   verify_option};
+  return {device_option, machine_option,  kernel_option, threads_option,
+          tune_option,   simulate_option, view_option,   verify_option};
 }
 
 std::vector<Option> all_device_options() {

@@ -8,6 +8,9 @@ namespace diasolve {
 
 class Account;
 
+extern const Option device_option;
+extern const Option machine_option;
+
 /// -dia_device and the other options that all devices share.
 std::vector<Option> shared_device_options();
 /// Those, each device's own, and the network's.

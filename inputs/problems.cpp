@@ -135,6 +135,8 @@ void fill_rows(const GridProblem& problem, const Stencil& stencil, RowBlock& blo
   }
 }
 
+}  // namespace
+
 RowBlock generate_rows(const GridProblem& problem, const ReadOptions& options, int rank,
                        int ranks) {
   const Grid& grid = problem.grid;
@@ -153,8 +155,6 @@ RowBlock generate_rows(const GridProblem& problem, const ReadOptions& options, i
   fill_rows(problem, stencil, block);
   return block;
 }
-
-}  // namespace
 
 std::vector<std::string> problem_names() {
   return {"poisson2d",   "poisson3d",   "poisson27",   "diffusion2d",

@@ -20,4 +20,7 @@ RowBlock generate_problem(MPI_Comm comm, const std::string& problem, const ReadO
 /// Collective. The same for a parsed problem, whose name is one of `problem_names()`.
 RowBlock generate_problem(MPI_Comm comm, const GridProblem& problem, const ReadOptions& options);
 
+/// The rows that one rank of another job would get. Throws InputError.
+RowBlock generate_rows(const GridProblem& problem, const ReadOptions& options, int rank, int ranks);
+
 }  // namespace diasolve

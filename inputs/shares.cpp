@@ -7,6 +7,34 @@
 
 namespace diasolve {
 
+RowBlock rows_for(const RowBlock& whole, Partition partition, int rank, int ranks) {
+  const Index rows = whole.rows.size();
+  const auto work_before = [&](Index row) { return GlobalIndex{row} + whole.row_starts[row]; };
+  const auto cut = [&](int part) {
+    if (partition == Partition::rows) return static_cast<Index>(even_start(rows, part, ranks));
+    // A row goes to the side on which most of its work lies.
+    const GlobalIndex target = even_start(work_before(rows), part, ranks);
+    const Index* const starts = whole.row_starts.data();
+    const Index* const found = std::partition_point(starts, starts + rows, [&](const Index& start) {
+      const auto row = static_cast<Index>(&start - starts);
+      return work_before(row) + work_before(row + 1) <= 2 * target;
+    });
+    return static_cast<Index>(found - starts);
+  };
+  const Index first = cut(rank);
+  const Index last = cut(rank + 1);
+  const Index from = whole.row_starts[first];
+  const Index to = whole.row_starts[last];
+  RowBlock block{
+      .rows = {first, last, rows},
+      .columns = whole.columns,
+      .column_indices = {whole.column_indices.begin() + from, whole.column_indices.begin() + to},
+      .values = {whole.values.begin() + from, whole.values.begin() + to}};
+  for (Index row = first; row < last; ++row)
+    block.row_starts.push_back(whole.row_starts[row + 1] - from);
+  return block;
+}
+
 void check_dimensions(const std::string& name, GlobalIndex rows, GlobalIndex columns,
                       const ReadOptions& options) {
   check_index_range(name, rows, columns, options.largest_index);

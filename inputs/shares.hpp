@@ -12,6 +12,9 @@ inline GlobalIndex even_start(GlobalIndex total, int part, int parts) {
   return total / parts * part + std::min<GlobalIndex>(part, total % parts);
 }
 
+/// The rows of a whole matrix that one rank of another job would get from reading it.
+RowBlock rows_for(const RowBlock& whole, Partition partition, int rank, int ranks);
+
 /// Refuses a matrix that the caller cannot index, or whose rows are not those that it must have.
 void check_dimensions(const std::string& name, GlobalIndex rows, GlobalIndex columns,
                       const ReadOptions& options);

@@ -17,11 +17,13 @@ diasolve_library(petsc
   SOURCES petsc/aij.cpp petsc/aij_blocks.cpp petsc/aij_follower.cpp petsc/aij_operations.cpp
           petsc/aijdia.cpp petsc/closing.cpp petsc/device_matrix.cpp petsc/events.cpp
           petsc/failure.cpp petsc/handles.cpp petsc/internals.cpp petsc/lazy_block.cpp
-          petsc/messages.cpp petsc/options.cpp petsc/shell.cpp petsc/vec_window.cpp
+          petsc/machine_file.cpp petsc/messages.cpp petsc/options.cpp petsc/shell.cpp
+          petsc/vec_window.cpp
           petsc/diacg.cpp petsc/diamg.cpp petsc/diarefine.cpp petsc/inner_ksp.cpp
           petsc/ksp_adapter.cpp petsc/ksp_operator.cpp petsc/ksp_preconditioner.cpp
           petsc/ksp_reasons.cpp
   USES diasolve_krylov diasolve_gpu_multigrid diasolve_tensor_multigrid PkgConfig::PETSc)
+target_link_libraries(diasolve_petsc PRIVATE nlohmann_json::nlohmann_json)
 
 diasolve_library(choice
   SOURCES choice/advice.cpp choice/ladder.cpp choice/linear_solver.cpp choice/preconditioners.cpp
@@ -42,6 +44,8 @@ diasolve_library(run
           run/solve.cpp
   USES diasolve_time)
 
+add_subdirectory(scaling)
+
 diasolve_library(options
   SOURCES options/command_line.cpp options/evolve_options.cpp options/options.cpp
           options/petsc_names.cpp options/solver_options.cpp
@@ -58,12 +62,16 @@ diasolve_library(cli
           cli/commands/inspect_command.cpp cli/commands/layout.cpp cli/commands/loading.cpp
           cli/commands/multiply_command.cpp cli/commands/report_command.cpp
           cli/commands/solve_command.cpp cli/commands/trial.cpp
+          cli/sweep/sweep_command.cpp cli/sweep/variations.cpp
           cli/job/job.cpp cli/job/resume.cpp cli/job/stop_signals.cpp cli/job/timeline.cpp
-  USES diasolve_options diasolve_inputs diasolve_outputs)
+  USES diasolve_options diasolve_scaling diasolve_inputs diasolve_outputs)
 
 add_executable(diasolve_program cli/main.cpp)
 target_link_libraries(diasolve_program PRIVATE diasolve_cli)
 set_target_properties(diasolve_program PROPERTIES OUTPUT_NAME diasolve)
+if(DIASOLVE_SIMGRID)
+  add_dependencies(diasolve_program diasolve_network)
+endif()
 
 add_subdirectory(python)
 

@@ -26,25 +26,34 @@ DeviceMeter& DeviceMeter::operator+=(const SimulatedCost& more) {
 }
 
 Account::Account(const Cluster& cluster, int rank, const Ratings& device)
-    : cluster_(cluster),
-      rank_(rank),
-      device_(device),
-      sum_(cluster.sum()),
-      cache_bytes_(cluster.host.shared_cache * (1 << 20) / cluster.neighbours_of(rank)) {
-  const HostFigures& host = cluster.host;
-  const double sharers = cluster.neighbours_of(rank);
+    : cluster_(cluster), rank_(rank), device_(device), sum_(cluster.sum()) {
+  take_seat();
+}
+
+void Account::stand_in(const Cluster& cluster, int rank, const Delay& halo, const Delay& sum) {
+  cluster_ = cluster;
+  rank_ = rank;
+  halo_ = halo;
+  sum_ = sum;
+  take_seat();
+}
+
+void Account::take_seat() {
+  const HostFigures& host = cluster_.host;
+  const double sharers = cluster_.neighbours_of(rank_);
+  cache_bytes_ = host.shared_cache * (1 << 20) / sharers;
   Ledger::Machines& machines = ledger_.machines;
-  machines.device = device.roofline;
+  machines.device = device_.roofline;
   machines.host = {
-      1e9 * cluster.threads * host.flop_rate,
-      1e9 * std::min(cluster.threads * host.core_bandwidth, host.memory_bandwidth / sharers)};
+      1e9 * cluster_.threads * host.flop_rate,
+      1e9 * std::min(cluster_.threads * host.core_bandwidth, host.memory_bandwidth / sharers)};
   // Memory is reached through the cache.
   machines.host_cache_bytes_per_second =
-      std::max(1e9 * cluster.threads * host.cache_bandwidth, machines.host.bytes);
-  machines.idle_watts[Component::device] = device.idle_watts;
-  machines.idle_watts[Component::host] = cluster.threads * host.core_power;
-  if (cluster.nodes() > 1) {
-    machines.idle_watts[Component::network] = cluster.network.port_power / sharers;
+      std::max(1e9 * cluster_.threads * host.cache_bandwidth, machines.host.bytes);
+  machines.idle_watts[Component::device] = device_.idle_watts;
+  machines.idle_watts[Component::host] = cluster_.threads * host.core_power;
+  if (cluster_.nodes() > 1) {
+    machines.idle_watts[Component::network] = cluster_.network.port_power / sharers;
   }
 }
 
@@ -108,7 +117,9 @@ void Account::host_pass(double flops, double bytes, double matrix_bytes) {
   // A check's own copy of the matrix is read too seldom to push out what each iteration needs.
   const double in_use = vectors_in_use * sizeof(double) * rows_ + matrix_bytes_.total() -
                         (phase_ == SolvePhase::checks ? 0 : matrix_bytes_[SolvePhase::checks]);
-  const double cached = in_use <= cache_bytes_ ? bytes : bytes * cache_bytes_ / in_use;
+  // Data that is swept in order is gone before its next use, once it is twice the cache's size.
+  const double cached =
+      cache_bytes_ > 0 ? bytes * std::clamp(2 - in_use / cache_bytes_, 0.0, 1.0) : 0;
   const Ledger::Machines& machines = ledger_.machines;
   if (!ledger_.is_kept()) return;
   const double from_cache = cached / machines.host_cache_bytes_per_second;
@@ -129,12 +140,24 @@ void Account::host_pass(double flops, double bytes, double matrix_bytes) {
                (bytes - cached) * host.memory_energy);
 }
 
+void Account::vector_work(VectorCall call, int flops_a_row) {
+  call.phase = phase_;
+  if (listener_) listener_(call);
+  count_flops(flops_a_row * rows_);
+  if (call.off_host) return;
+  // Work that rides on a multiply fetches its x and y, so the multiply cannot hide that behind its
+  // own arithmetic.
+  riding_ = call.operation >= VectorOperation::multiply_and_dot;
+  host_pass(flops_a_row * rows_, 8 * (call.streams + (riding_ ? 3 : 0)) * rows_);
+}
+
 void Account::multiply(const Kernel& kernel, const CsrView& entries) {
   const SimulatedCost* const cost = kernel.latest_cost();
+  const bool riding = std::exchange(riding_, false);
   if (!cost) {
     const auto stored = static_cast<double>(kernel.plan().bytes);
-    return host_pass(2.0 * entries.nonzeros(), stored + 8.0 * entries.columns + 16.0 * entries.rows,
-                     stored);
+    const double vectors = riding ? 0 : 8.0 * entries.columns + 16.0 * entries.rows;
+    return host_pass(2.0 * entries.nonzeros(), stored + vectors, stored);
   }
   // x is read once for its scale and once to be rounded. y is read with its rows' scales.
   const auto partial = std::ranges::find(cost->figures, "host_additions", &Figure::name);
@@ -165,7 +188,7 @@ void Account::wait_for(const Delay& delay, double overlap_seconds) {
 
 void Account::exchange(const Delay& delay, double overlap_seconds) {
   ++work()[Quantity::halos];
-  wait_for(delay, overlap_seconds);
+  wait_for(halo_.value_or(delay), overlap_seconds);
 }
 
 void Account::sum() {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "devices/account/cluster.hpp"
 #include "support/ledger.hpp"
@@ -34,6 +35,28 @@ struct ClockTrace {
   double now = 0;
 };
 
+enum class VectorOperation {
+  combine,
+  scale_rows,
+  dots,
+  advance,
+  // The rest ride on a multiply.
+  multiply_and_dot,
+  turn_and_multiply,
+  advance_turn_and_multiply,
+  leap
+};
+
+/// One of VectorUnit's operations, with all that its cost depends on besides the matrix.
+struct VectorCall {
+  VectorOperation operation;
+  int streams = 0;  // numbers that the host would move for each row, besides a multiply's x and y
+  bool off_host = false;
+  SolvePhase phase = SolvePhase::vectors;
+
+  auto operator<=>(const VectorCall&) const = default;
+};
+
 /// Puts one rank's work on the modelled clock, in the order that it is done. The host's and the
 /// network's work is told to it and priced here. The device's is read off a meter.
 class Account {
@@ -58,6 +81,9 @@ class Account {
   /// `meter` must last for as long as the account is charged.
   void follow(std::function<DeviceMeter()> meter) { meter_ = std::move(meter); }
   void trace_into(std::shared_ptr<ClockTrace> trace) { trace_ = std::move(trace); }
+  void listen(std::function<void(const VectorCall&)> listener) { listener_ = std::move(listener); }
+  /// Prices all work from here on as another job's rank, whose every halo and sum cost these.
+  void stand_in(const Cluster& cluster, int rank, const Delay& halo, const Delay& sum);
   /// Of the system, for how much of an iteration's data stays in the cache.
   void set_rows(double rows) { rows_ = rows; }
 
@@ -66,6 +92,7 @@ class Account {
   /// One pass by the host. A number that is written counts twice, as its line is fetched first.
   /// `matrix_bytes` are the size of what it reads besides vectors.
   void host_pass(double flops, double bytes, double matrix_bytes = 0);
+  void vector_work(VectorCall call, int flops_a_row);
   /// What a multiply with x and y in the host's memory costs the host.
   void multiply(const Kernel& kernel, const CsrView& entries);
   /// By PETSc's own method or preconditioner.
@@ -83,6 +110,7 @@ class Account {
   void restart();
 
  private:
+  void take_seat();
   Tally<Quantity>& work() { return ledger_.phases[phase_].work; }
   void spend(Resource resource, double seconds);
   void overlap(Component component, double seconds, double start);
@@ -94,12 +122,15 @@ class Account {
   int rank_;
   Ratings device_;
   Delay sum_;
-  double cache_bytes_;  // this rank's share
+  std::optional<Delay> halo_;  // in place of what `exchange` is told
+  double cache_bytes_ = 0;     // this rank's share
   double rows_ = 0;
   Tally<SolvePhase> matrix_bytes_;  // in each phase's latest pass
+  bool riding_ = false;             // vector work has been charged for the next multiply's x and y
   SolvePhase phase_ = SolvePhase::vectors;
   std::function<DeviceMeter()> meter_;
   DeviceMeter reading_;
+  std::function<void(const VectorCall&)> listener_;
   double now_ = 0;
   std::shared_ptr<ClockTrace> trace_;
   Ledger ledger_;

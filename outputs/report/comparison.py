@@ -13,7 +13,7 @@ RATES = {False: {"gflops": "GFLOPS", "speedup": "over AIJ"},
 
 def rows_of(result: Result, simulated: bool) -> list[Record]:
     return [row for row in numbered(result.facts.get("results", []))
-            if row["simulated"] == simulated]
+            if row.get("simulated") == simulated]
 
 
 def best_of(rows: list[Record], rate: str) -> Record:

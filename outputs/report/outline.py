@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from . import comparison, evolution, matrix, modelled, overlay, progress, simulated
+from . import comparison, evolution, matrix, modelled, overlay, progress, simulated, sweep
 from .drawing import Chart, as_html
 from .markup import Html, document, pairs, tag
 from .result import Result
@@ -52,6 +52,7 @@ def single_page(result: Result) -> str:
                                       result.name)))
     return document(
         result.name, lead(source, judge(result)),
+        section("The sweep", sweep.sweep_blocks(result)),
         section("The matrix", matrix.matrix_blocks(result)),
         section("Formats", matrix.format_blocks(result)),
         section("Measured on the host", comparison.measured_blocks(result)),
@@ -91,6 +92,8 @@ def main_charts(results: list[Result]) -> list[Chart]:
                 *overlay.kernel_charts(entries), *overlay.time_charts(entries),
                 *overlay.cost_charts(entries)][:3]
     result = results[0]
+    if result.command == "sweep":
+        return sweep.sweep_charts(result)
     pattern = [matrix.pattern_chart(result)] if result.matrix else []
     if result.command == "compare":
         return pattern + comparison.comparison_charts(result)

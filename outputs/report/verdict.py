@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from . import sweep
 from .comparison import best_of, rows_of
 from .matrix import share_on_diagonals
-from .modelled import account_of, limit_sentence
+from .modelled import LIMITS, account_of, limit_sentence
 from .progress import job_phases
 from .result import Record, Result
 from .simulated import MEMORIES, Usage, usages
@@ -225,5 +226,24 @@ def judge_comparison(result: Result) -> Verdict:
     return verdict
 
 
+def judge_sweep(result: Result) -> Verdict:
+    names = sweep.varied(result)
+    verdict = Verdict(f"Swept {counted(len(sweep.points_of(result)), 'point')} of "
+                      f"{' and '.join(names)}")
+    solved = [point for point in sweep.modelled_points(result) if point["converged"]]
+    for unit, praise in (("seconds", "quickest"), ("joules", "most frugal")) if solved else ():
+        best = min(solved, key=sweep.total_of(unit))
+        account = best["modelled"]
+        verdict.happened.append(
+            f"The {praise} has {sweep.label_of(best, names)}: "
+            f"{duration(account['seconds']['total'])} and "
+            f"{quantity(account['joules']['total'], 'J')}.")
+        if unit == "seconds":
+            verdict.limits.append(f"The quickest is limited by {LIMITS[account['limit']]}.")
+    return verdict
+
+
 def judge(result: Result) -> Verdict:
+    if result.command == "sweep":
+        return judge_sweep(result)
     return judge_comparison(result) if result.command == "compare" else judge_run(result)

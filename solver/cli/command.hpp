@@ -40,8 +40,12 @@ Command evolve_command();
 Command multiply_command();
 Command inspect_command();
 Command compare_command();
+Command sweep_command();
 Command devices_command();
 Command report_command();
+
+/// `files` are the page's name, and then the results'. No Python that can draw is an InputError.
+ExitCode draw_report(const std::vector<std::string>& files);
 
 std::string option_lines(std::span<const Option> options);
 std::string overview_help(const std::vector<Command>& commands);

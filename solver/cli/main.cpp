@@ -22,8 +22,8 @@ namespace diasolve {
 namespace {
 
 std::vector<Command> all_commands() {
-  return {solve_command(),   evolve_command(),  multiply_command(), inspect_command(),
-          compare_command(), devices_command(), report_command()};
+  return {solve_command(),   evolve_command(), multiply_command(), inspect_command(),
+          compare_command(), sweep_command(),  devices_command(),  report_command()};
 }
 
 /// What the launcher says of the job, which is known before MPI starts.

@@ -6,6 +6,7 @@
 
 #include "solver/options/petsc_names.hpp"
 #include "solver/petsc/failure.hpp"
+#include "solver/petsc/machine_file.hpp"
 #include "solver/petsc/options.hpp"
 #include "support/collective.hpp"
 #include "support/names.hpp"
@@ -62,7 +63,12 @@ CommandLine::CommandLine(MPI_Comm comm, std::span<char*> arguments, Warn warn)
   check(PetscOptionsDestroy(&typed));
 
   for (std::size_t i = 2; i < arguments.size(); ++i) {
-    if (!is_key(arguments[i]) && !is_key(arguments[i - 1])) files_.emplace_back(arguments[i]);
+    if (is_key(arguments[i])) continue;
+    if (is_key(arguments[i - 1])) {
+      values_[lower_case(arguments[i - 1])].emplace_back(arguments[i]);
+    } else {
+      files_.emplace_back(arguments[i]);
+    }
   }
   // Ranks may differ in their environments, but must ask about the same names.
   all_ = names_not_used(nullptr);
@@ -113,6 +119,7 @@ Settings CommandLine::read(const std::string& command, std::span<const Option> o
       find_option(option.name);
     }
   }
+  agree(comm_, [&] { load_machine_file(settings); });
   return settings;
 }
 

@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <functional>
+#include <map>
 #include <set>
 #include <span>
 #include <string>
@@ -25,6 +26,9 @@ class CommandLine {
   /// The words that follow no option.
   const std::vector<std::string>& files() const { return files_; }
 
+  /// Every value that was typed for an option. PETSc keeps only the last.
+  std::vector<std::string> typed_values(const std::string& name) { return values_[name]; }
+
   /// Reads the command's options, and refuses misspellings of them.
   Settings read(const std::string& command, std::span<const Option> options,
                 std::span<const Option> of_other_commands);
@@ -44,6 +48,7 @@ class CommandLine {
   std::set<std::string> typed_;
   std::vector<std::string> all_;
   std::vector<std::string> files_;
+  std::map<std::string, std::vector<std::string>> values_;
   std::vector<std::string> known_names_;
 };
 

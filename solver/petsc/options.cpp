@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "solver/petsc/failure.hpp"
+#include "solver/petsc/machine_file.hpp"
 #include "support/agreement.hpp"
 
 namespace diasolve {
@@ -23,6 +24,7 @@ Settings read_settings(std::span<const Option> options, const std::string& prefi
     if (!value) value = find_option(option.name);
     if (value) settings.set(option, *value);
   }
+  load_machine_file(settings);
   return settings;
 }
 

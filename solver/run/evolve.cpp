@@ -367,11 +367,12 @@ class Evolution final : SolveObserver {
     // A resumed run keeps the step that was chosen for a shorter one.
     const bool missed = by_trials_ && !stepper.absolute_error && error > 2 * stepper.relative_error;
     if (error > notable_error || missed) {
-      notice(fmt::format("the step size causes an error of {}; {}",
-                         error > 0.99 ? "100% or more" : fmt::format("about {:.2g}%", 100 * error),
-                         by_trials_ ? "give a shorter -ts_dt and no tolerance, or start again if this was resumed"
-                         : settings_.step > 0 ? "shorten -ts_dt, or give -ts_rtol in its place"
-                                     : "give a shorter -ts_dt, or a smaller -ts_rtol"));
+      notice(fmt::format(
+          "the step size causes an error of {}; {}",
+          error > 0.99 ? "100% or more" : fmt::format("about {:.2g}%", 100 * error),
+          by_trials_ ? "give a shorter -ts_dt and no tolerance, or start again if this was resumed"
+          : settings_.step > 0 ? "shorten -ts_dt, or give -ts_rtol in its place"
+                               : "give a shorter -ts_dt, or a smaller -ts_rtol"));
     }
     const double rounding = summary.rounding_error.value_or(0);
     if (rounding > std::max(summary.time_error.value_or(0), 1e-6)) {

@@ -9,6 +9,7 @@ namespace diasolve {
 
 Halo::Halo(MPI_Comm comm, const Share& owned, std::span<const GlobalIndex> ghosts)
     : comm_(comm), ghost_values_(ghosts.size()) {
+  if (size_of(comm) == 1) return;
   const std::vector<GlobalIndex> ends = ends_of(comm, owned);
   std::vector<int> counts(ends.size());
   for (const GlobalIndex ghost : ghosts)
@@ -18,6 +19,11 @@ Halo::Halo(MPI_Comm comm, const Share& owned, std::span<const GlobalIndex> ghost
     sent_rows_.push_back(static_cast<Index>(row - owned.first));
   }
   sent_ = messages_for(counts);
+  sent_values_.resize(sent_rows_.size());
+}
+
+void Halo::pretend_to_send(std::vector<Index> rows) {
+  sent_rows_ = std::move(rows);
   sent_values_.resize(sent_rows_.size());
 }
 

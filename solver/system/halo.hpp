@@ -21,6 +21,9 @@ class Halo {
   /// The rows of this rank that others fetch.
   std::span<const Index> sent_rows() const { return sent_rows_; }
 
+  /// For one rank's rows of a larger job, in a process of their own. Their ghosts stay zero.
+  void pretend_to_send(std::vector<Index> rows);
+
   /// Sends, so that work can overlap the wait in `finish`, which gives the ghosts' values.
   void start(std::span<const double> x);
   /// The same, from the values of the sent rows, which must stay until `finish`.

@@ -184,8 +184,6 @@ void DeviceOperator::sweep(const Vector& x, Vector& y, SweepWork& work) {
   if (y.device_rows()) return Operator::sweep(x, y, work);
   const std::int64_t pattern = system_.revision().pattern;
   if (std::exchange(border_pattern_, pattern) != pattern) border_ = border_of(system_);
-  // Only the host's own kernels leave x and y in the cache for the work around them.
-  if (kernel.latest_cost()) account_.host_pass(0, 16.0 * y.size());
   WorkOffBorder interior(work, border_);
   for (const RowRange rows : border_) work.before(0, rows);
   overlap(x, y, [&] { kernel.sweep(x.on_host(), y.on_host(), border_.empty() ? work : interior); });

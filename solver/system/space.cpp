@@ -35,11 +35,9 @@ Space::Space(MPI_Comm comm, const Share& rows, const DeviceChoice& choice)
   if (!unit_) unit_ = on_host(choice).device->vector_unit(choice.request);
 }
 
-VectorUnit& Space::unit(int flops, int streams) {
-  const double rows = rows_.size();
-  profiler.add_flops(flops * rows);
-  account_->count_flops(flops * rows);
-  if (!off_host_) account_->host_pass(flops * rows, 8 * streams * rows);
+VectorUnit& Space::unit(VectorOperation operation, int flops, int streams) {
+  profiler.add_flops(static_cast<double>(flops) * rows_.size());
+  account_->vector_work({operation, streams, off_host_}, flops);
   if (on_host_instead_) ++handed_to_host_;
   return *unit_;
 }
@@ -58,16 +56,17 @@ Vector Space::copy_of(const Vector& vector) {
 
 void Space::combine(Vector& y, Term a, Term b, Term c) {
   const auto read = [&y](Term term) { return term.weight != 0 && term.vector != &y; };
-  unit(2 * ((b.weight != 0) + (c.weight != 0)), 2 + read(a) + read(b) + read(c))
+  unit(VectorOperation::combine, 2 * ((b.weight != 0) + (c.weight != 0)),
+       2 + read(a) + read(b) + read(c))
       .combine(y, a, b, c);
 }
 
 void Space::scale_rows(Vector& y, RowFactors d, const Vector& x) {
-  unit(1, d.of_row ? 4 : 3).scale_rows(y, d, x);
+  unit(VectorOperation::scale_rows, 1, d.of_row ? 4 : 3).scale_rows(y, d, x);
 }
 
 Dots Space::dots(const Vector& a, const Vector& b) {
-  return over_ranks(unit(4, &a == &b ? 1 : 2).dots(a, b));
+  return over_ranks(unit(VectorOperation::dots, 4, &a == &b ? 1 : 2).dots(a, b));
 }
 
 double Space::norm(const Vector& vector) {
@@ -84,31 +83,34 @@ double Space::largest(const Vector& vector) {
 }
 
 double Space::advance(double alpha, const Vector& p, const Vector& q, Vector& x, Vector& r) {
-  return over_ranks(unit(6, 6).advance(alpha, p, q, x, r));
+  return over_ranks(unit(VectorOperation::advance, 6, 6).advance(alpha, p, q, x, r));
 }
 
 Dots Space::multiply_and_dot(Operator& matrix, const Vector& x, const Vector& a, Vector& b) {
   const ProfiledScope scope(Phase::sweep);
-  return over_ranks(unit(4, &a == &x ? 0 : 1).multiply_and_dot(matrix, x, a, b));
+  return over_ranks(unit(VectorOperation::multiply_and_dot, 4, &a == &x ? 0 : 1)
+                        .multiply_and_dot(matrix, x, a, b));
 }
 
 double Space::turn_and_multiply(Operator& matrix, double beta, const Vector& z, Vector& p,
                                 Vector& q) {
   const ProfiledScope scope(Phase::sweep);
-  return over_ranks(unit(4, 2).turn_and_multiply(matrix, beta, z, p, q));
+  return over_ranks(
+      unit(VectorOperation::turn_and_multiply, 4, 2).turn_and_multiply(matrix, beta, z, p, q));
 }
 
 CgSums Space::advance_turn_and_multiply(Operator& matrix, double alpha, double beta, RowFactors d,
                                         Vector& x, Vector& r, Vector& p, Vector& q) {
   const ProfiledScope scope(Phase::sweep);
-  return over_ranks(
-      unit(20, d.of_row ? 6 : 5).advance_turn_and_multiply(matrix, alpha, beta, d, x, r, p, q));
+  return over_ranks(unit(VectorOperation::advance_turn_and_multiply, 20, d.of_row ? 6 : 5)
+                        .advance_turn_and_multiply(matrix, alpha, beta, d, x, r, p, q));
 }
 
 double Space::leap(Operator& matrix, RowFactors carry, RowFactors push, const Vector& previous,
                    const Vector& x, Vector& next) {
   const ProfiledScope scope(Phase::sweep);
-  return over_ranks(unit(7, push.of_row ? 3 : 1).leap(matrix, carry, push, previous, x, next));
+  return over_ranks(unit(VectorOperation::leap, 7, push.of_row ? 3 : 1)
+                        .leap(matrix, carry, push, previous, x, next));
 }
 
 double weighted_norm(MPI_Comm comm, std::span<const double> values,

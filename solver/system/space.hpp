@@ -9,6 +9,8 @@
 
 namespace diasolve {
 
+enum class VectorOperation;
+
 /// Something to multiply by: a System on a device, or another program's matrix. Collective.
 class Operator : public Multiplier {
  public:
@@ -71,7 +73,7 @@ class Space {
 
   /// Counts one operation of so many flops a row. On the host it moves `streams` numbers a row,
   /// besides a multiply's x and y.
-  VectorUnit& unit(int flops, int streams);
+  VectorUnit& unit(VectorOperation operation, int flops, int streams);
   template <class Sums>
   Sums over_ranks(const Sums& mine);
 

@@ -120,10 +120,27 @@ def simulators(bench: Bench) -> Table:
     return table
 
 
+def model(bench: Bench) -> Table:
+    """The host's modelled time over the wall time of a whole solve, with measured bandwidths."""
+    table: Table = [["Problem", "Preconditioner",
+                     *(f"Ranks: {ranks}" for ranks in bench.options.ranks)]]
+    for problem, preconditioner in (("diffusion3d:128", "jacobi"), ("poisson3d:128", "jacobi"),
+                                    ("diffusion27:96", "jacobi"), ("diffusion3d:160", "diamg")):
+        table.append([f"`{bench.sized(problem)}`", f"`{preconditioner}`"])
+        for ranks in bench.options.ranks:
+            # A shared machine's bandwidth drifts, so it is measured before each solve.
+            bench.lines("diasolve", "devices", "-measure", "-output", "here.json")
+            summary = bench.diasolve("solve", "-problem", bench.sized(problem), "-pc_type",
+                                     preconditioner, "-dia_machine", "here.json", ranks=ranks)
+            table[-1].append(
+                Number(summary["modelled"]["seconds"]["total"] / summary["seconds"]["solve"]))
+    return table
+
+
 SECTIONS: dict[str, Section] = time_to_solution.SECTIONS | {
     section.__name__: section
     for section in (multiply, iteration, merge_path, stepping.leapfrog, stepping.implicit,
-                    stepping.tower, plugin, reading, checkpoint, simulators)}
+                    stepping.tower, plugin, reading, checkpoint, simulators, model)}
 
 if __name__ == "__main__":
     parser = time_to_solution.add_options(argparse.ArgumentParser(description=__doc__))

@@ -13,7 +13,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 # .ci/readme runs the README's, before any of the tests' packages is installed.
 @pytest.mark.parametrize("page", ["docs/solving.md", "docs/time-domain.md", "docs/files.md",
-                                  "docs/devices/simulation.md", "docs/devices/account.md"])
+                                  "docs/devices/simulation.md", "docs/devices/account.md",
+                                  "docs/devices/sweep.md"])
 def test_the_commands_on_a_page_run_in_order(tmp_path, page):
     blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
     commands = [line for block in blocks for line in block.splitlines() if "diasolve " in line]

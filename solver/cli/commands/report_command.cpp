@@ -1,9 +1,5 @@
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
@@ -11,6 +7,7 @@
 #include <stdexcept>
 
 #include "solver/cli/command.hpp"
+#include "support/child.hpp"
 
 namespace diasolve {
 namespace {
@@ -61,11 +58,6 @@ std::vector<std::string> read_files(std::span<char*> words) {
   return files;
 }
 
-fs::path program_folder() {
-  std::error_code unknown;
-  return fs::read_symlink("/proc/self/exe", unknown).parent_path();
-}
-
 /// The Python package that came with this program: in a build tree, or under its prefix.
 fs::path package_folder() {
   const fs::path prefix = program_folder().parent_path();
@@ -100,35 +92,22 @@ std::vector<std::string> interpreters() {
   return found;
 }
 
-/// Its exit status, or nothing if it cannot be started.
-std::optional<int> run_program(std::vector<std::string> words) {
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  pid_t child = 0;
-  if (posix_spawnp(&child, arguments[0], nullptr, nullptr, arguments.data(), environ) != 0) {
-    return {};
-  }
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0) {
-    if (errno != EINTR) throw Error(ExitCode::fault, "lost track of " + words.front());
-  }
-  if (WIFEXITED(status)) return WEXITSTATUS(status);
-  throw Error(ExitCode::fault,
-              fmt::format("{} was ended by signal {}", words.front(), WTERMSIG(status)));
-}
+ExitCode run_report(std::span<char*> words) { return draw_report(read_files(words)); }
 
-ExitCode run_report(std::span<char*> words) {
-  const std::vector<std::string> files = read_files(words);
+}  // namespace
+
+ExitCode draw_report(const std::vector<std::string>& files) {
   std::vector<std::string> command{"", "-B", "-c", fmt::format(launcher, unsuitable),
                                    package_folder()};
   command.insert(command.end(), files.begin(), files.end());
   const std::vector<std::string> pythons = interpreters();
   for (const std::string& python : pythons) {
     command.front() = python;
-    const std::optional<int> status = run_program(command);
-    if (status && *status < unsuitable) return static_cast<ExitCode>(*status);
+    const std::optional<ChildEnd> end = run_child(command);
+    if (end && end->signal != 0) {
+      throw Error(ExitCode::fault, fmt::format("{} was ended by signal {}", python, end->signal));
+    }
+    if (end && end->status < unsuitable) return static_cast<ExitCode>(end->status);
   }
   throw InputError(fmt::format(
       "`report` needs Python 3.10 with h5py and matplotlib 3.6, or later ones, and {} them; "
@@ -136,8 +115,6 @@ ExitCode run_report(std::span<char*> words) {
       "Python that has them",
       pythons.size() == 1 ? pythons.front() + " lacks" : "no python3 on the path has"));
 }
-
-}  // namespace
 
 Command report_command() {
   return {.name = "report",

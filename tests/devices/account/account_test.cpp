@@ -47,7 +47,8 @@ TEST(Host, RanksAndThreadsShareTheirNodesMemoryAndCache) {
   EXPECT_NEAR(seconds_for_a_gigabyte(node, 1, 64), 0.025, 1e-6);
   // Five vectors of 2^20 rows fill the cache.
   EXPECT_NEAR(seconds_for_a_gigabyte(node, 1, 1, 1 << 20), 0.01, 1e-6);
-  EXPECT_NEAR(seconds_for_a_gigabyte(node, 2, 1, 1 << 20), 0.005 + 0.05, 1e-6);
+  EXPECT_NEAR(seconds_for_a_gigabyte(node, 1, 1, 3 << 19), 0.005 + 0.05, 1e-6);
+  EXPECT_NEAR(seconds_for_a_gigabyte(node, 2, 1, 1 << 20), 0.1, 1e-6);
 }
 
 TEST(Network, MessagesCostMoreBetweenNodesAndSwitches) {
@@ -134,6 +135,15 @@ TEST(Account, NoDeviceBeatsItsRooflineOrItsLinkAndThePartsAddUp) {
         guarded_multiply(*kernel, matrix.rows, test_vector(matrix.columns));
         meter += *kernel->latest_cost();
         account->multiply(*kernel, view);
+      }
+      const KernelRequest resident{.settings = settings,
+                                   .resident_cost = std::make_shared<SimulatedCost>()};
+      if (const auto unit = device->vector_unit(resident)) {
+        Vector kept = unit->zeros(matrix.rows);
+        std::ranges::fill(kept.on_host(), 1);
+        RC_ASSERT(unit->dots(kept, kept).ab == matrix.rows);
+        RC_ASSERT(resident.resident_cost->operations >= matrix.rows);
+        meter += *resident.resident_cost;
       }
       const DeviceReport report{.totals = {.modelled = account->ledger()}};
       const JobCost job = cost_of_job({&report, 1}).value();
