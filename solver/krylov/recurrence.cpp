@@ -53,6 +53,9 @@ Outcome Recurrence::solve(Preconditioner& m, bool x_is_zero, const std::string& 
                              a.single_precision() ? "float32" : "float64", setting);
     on_device_ = steps_on_device(m);
     method_.move_to(space());
+    // A cycle on the device gains 100-fold in a few iterations, unless float32 has defeated it.
+    const bool cycles = on_device_ && !m.row_factors();
+    most_uncorrected_ = cycles ? 300 : std::max<std::int64_t>(2000, 4 * space().rows().total);
     if (!saved || !resume(*saved)) start(x_is_zero);
     if (on_device_ && !update_) update_ = space().zeros();
     method_.iterate(a, m, *this);
@@ -135,7 +138,7 @@ void Recurrence::stepped(double norm) {
   std::optional<Ending> ending;
   if (single && (is_due(norm) || norm < correction_drop * peak_)) {
     ending = correct_float32();
-  } else if (single && since_replaced_ > std::max<std::int64_t>(2000, 4 * space().rows().total)) {
+  } else if (single && since_replaced_ > most_uncorrected_) {
     ending = Ending::stagnated;
   } else if (is_due(norm) && !monitor_.trusts_recurrence()) {
     ending = check_in_double();

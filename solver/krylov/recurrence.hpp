@@ -99,6 +99,7 @@ class Recurrence {
   double check_below_ = 0;  // the residual at which the true one is next computed
   double peak_ = 0;         // the largest residual since r was last replaced
   std::int64_t since_replaced_ = 0;
+  std::int64_t most_uncorrected_ = 0;  // iterations in float32
   ResidualSize truth_;
   bool truth_is_current_ = false;
 };

@@ -111,8 +111,8 @@ void Formula::dot(Value a, Value b) {
 
 std::vector<double> Formula::run() {
   // A tile's loads go first, so that none waits behind the store of a result.
-  std::ranges::stable_partition(
-      code_.steps, [](const RowCode::Step& step) { return step.kind == RowCode::Kind::load; });
+  std::stable_partition(code_.steps.begin(), code_.steps.end(),
+                        [](const RowCode::Step& step) { return step.kind == RowCode::Kind::load; });
   const auto x = std::ranges::find(operands_, multiplied_, &Operand::rows);
   std::vector<double> sums =
       product_ ? card_->run(code_, *product_, x == operands_.end() ? -1 : x->array)
