@@ -1,6 +1,7 @@
 #include "solver/cli/commands/layout.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <sstream>
