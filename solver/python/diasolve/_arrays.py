@@ -65,11 +65,11 @@ def csr(name: str, given: Any, vector_shape: tuple[int, int] | None = None) -> C
     if matrix.ndim != 2:
         raise ValueError(f"{name}: needs a matrix, not an array of shape {matrix.shape}")
     if not scipy.sparse.issparse(matrix):
-        matrix = scipy.sparse.csr_matrix(matrix)
+        matrix = scipy.sparse.csr_array(matrix)
     elif matrix.format == "coo":
         # Its repeats would otherwise be added in its own type, which may round or overflow.
-        matrix = scipy.sparse.csr_matrix((doubles(name, matrix.data), (matrix.row, matrix.col)),
-                                         shape=matrix.shape)
+        matrix = scipy.sparse.csr_array((doubles(name, matrix.data), (matrix.row, matrix.col)),
+                                        shape=matrix.shape)
     else:
         matrix = matrix.tocsr()
     narrow = matrix.indptr.dtype == matrix.indices.dtype == np.int32

@@ -12,10 +12,13 @@ from ._result import FileName, Result
 
 
 def read_rows(comm: Communicator, with_loads: bool,
-              **options: object) -> tuple[scipy.sparse.csr_matrix, list[Doubles]]:
+              **options: object) -> tuple[scipy.sparse.csr_array, list[Doubles]]:
     columns, *parts, loads = _core.read(Ranks(comm).handle, words_for(None, **options), with_loads)
     starts, indices, values = map(np.asarray, parts)
-    matrix = scipy.sparse.csr_matrix((values, indices, starts), shape=(len(starts) - 1, columns))
+    # Many of SciPy's neighbours take no wider ones.
+    if columns <= np.iinfo(np.int32).max:
+        indices = indices.astype(np.int32)
+    matrix = scipy.sparse.csr_array((values, indices, starts), shape=(len(starts) - 1, columns))
     return matrix, [np.asarray(b) for b in loads]
 
 
@@ -26,7 +29,7 @@ def as_source(path: FileName) -> str:
 
 
 def read(path: FileName, *, symmetric: bool | None = None,
-         comm: Communicator = None) -> scipy.sparse.csr_matrix:
+         comm: Communicator = None) -> scipy.sparse.csr_array:
     """The matrix in a file of any format that the program reads; FILE:NAME picks a variable.
 
     Args:
@@ -41,7 +44,7 @@ def read(path: FileName, *, symmetric: bool | None = None,
 
 
 def read_system(path: FileName, *, symmetric: bool | None = None,
-                comm: Communicator = None) -> tuple[scipy.sparse.csr_matrix, Doubles]:
+                comm: Communicator = None) -> tuple[scipy.sparse.csr_array, Doubles]:
     """As `read`, with the b that is stored beside the matrix. Several are its columns."""
     matrix, loads = read_rows(comm, True, matrix=as_source(path), symmetric=symmetric)
     if not loads:
@@ -49,7 +52,7 @@ def read_system(path: FileName, *, symmetric: bool | None = None,
     return matrix, loads[0] if len(loads) == 1 else np.column_stack(loads)
 
 
-def problem(name: str, *, comm: Communicator = None) -> scipy.sparse.csr_matrix:
+def problem(name: str, *, comm: Communicator = None) -> scipy.sparse.csr_array:
     """The matrix of a built-in problem, such as "poisson3d:64"; with `comm`, this rank's rows."""
     return read_rows(comm, False, problem=name)[0]
 

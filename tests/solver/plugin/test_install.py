@@ -144,8 +144,10 @@ def test_another_scalar_type_is_refused_when_configuring(tmp_path, defines, reas
 
 
 def test_a_missing_petsc_gives_one_message(tmp_path):
-    done = attempt(CMAKE, "-S", ROOT, "-B", tmp_path, "-DPKG_CONFIG_USE_CMAKE_PREFIX_PATH=OFF",
-                   PKG_CONFIG_LIBDIR=str(tmp_path), PKG_CONFIG_PATH="", PETSC_DIR="")
+    finds_nothing = tmp_path / "pkg-config"
+    finds_nothing.write_text('#!/bin/sh\n[ "$1" = --version ] && echo 1.8.1\n')
+    finds_nothing.chmod(0o755)
+    done = attempt(CMAKE, "-S", ROOT, "-B", tmp_path, f"-DPKG_CONFIG_EXECUTABLE={finds_nothing}")
     assert done.returncode != 0 and done.stderr.count("CMake Error") == 1
     assert "needs PETSc" in done.stderr and "./quickstart" in done.stderr
 

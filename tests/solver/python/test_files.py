@@ -70,10 +70,11 @@ def test_a_stored_right_hand_side_comes_with_its_matrix(tmp_path):
         for part, kind in ((whole, ">i4"), (A.data, ">f8"), ([1211214, 132], ">i4"), (b, ">f8"))))
     matrix, found = diasolve.read_system(tmp_path / "a.petsc")
     assert (matrix != A).nnz == 0 and np.array_equal(found, b)
+    assert matrix.indices.dtype == matrix.indptr.dtype == np.int32
 
 
 def test_the_manuals_examples_run():
-    page = (ROOT / "solver" / "python" / "README.md").read_text()
+    page = (ROOT / "docs" / "python.md").read_text()
     names = {}
     exec("".join(re.findall(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE)), names)
     assert not names["failed"] and names["x"] == pytest.approx(2 * names["second"].x, rel=1e-3)

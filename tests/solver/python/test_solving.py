@@ -169,7 +169,7 @@ def test_not_converging_raises_with_the_result():
 def test_what_the_program_would_say_is_kept_and_not_printed(capfd):
     floating = A - sp.diags(A @ np.ones(72))
     result = diasolve.solve(floating, B - B.mean())
-    assert_close(result.x, np.linalg.pinv(floating.toarray()) @ B)
+    assert_close(result.x, np.linalg.pinv(floating.toarray(), 1e-10) @ B)
     assert "singular" in result.notices[0] and capfd.readouterr() == ("", "")
 
 
