@@ -66,7 +66,7 @@ setup(
     version=re.findall(r"diasolve VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[0],
     install_requires=requirements(),
     packages=["diasolve", "diasolve.report"],
-    package_dir={"": "solver/python", "diasolve.report": "outputs/report"},
+    package_dir={"": "solver/python"},
     package_data={"diasolve": ["py.typed", "*.pyi"], "diasolve.report": ["*.css"]},
     include_package_data=False,
     ext_modules=[Extension("diasolve._core", sources=[])],

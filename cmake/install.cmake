@@ -22,11 +22,10 @@ if(DIASOLVE_MODULE)
   set(python_folder lib/python${DIASOLVE_PYTHON_VERSION}/site-packages)
   set_target_properties(diasolve_module PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS diasolve_module DESTINATION ${python_folder}/diasolve)
-  install(DIRECTORY solver/python/diasolve DESTINATION ${python_folder} PATTERN __pycache__ EXCLUDE)
 else()
   set(python_folder lib/python3/site-packages)
 endif()
-install(DIRECTORY outputs/report DESTINATION ${python_folder}/diasolve PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY solver/python/diasolve DESTINATION ${python_folder} PATTERN __pycache__ EXCLUDE)
 
 # The library works only with the PETSc and MPI that it was built against. So both package files
 # name those outright, where a new search might find others.

@@ -2,8 +2,9 @@ set(package ${PROJECT_BINARY_DIR}/python/diasolve)
 
 # The build tree's package is links to the sources. `diasolve report` needs no more of it.
 file(MAKE_DIRECTORY ${package})
-file(GLOB sources CONFIGURE_DEPENDS diasolve/*.py diasolve/*.pyi diasolve/py.typed)
-foreach(source ${sources} ${PROJECT_SOURCE_DIR}/outputs/report)
+file(GLOB sources CONFIGURE_DEPENDS diasolve/*.py diasolve/*.pyi diasolve/py.typed
+     diasolve/report)
+foreach(source ${sources})
   cmake_path(GET source FILENAME name)
   file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
 endforeach()

@@ -15,7 +15,7 @@ import sample_results
 from harness import ROOT, run, save_matrix, save_vector, succeed
 from sample_results import ODD_NAME
 
-sys.path.insert(0, str(ROOT / "outputs"))
+sys.path.insert(0, str(ROOT / "solver" / "python" / "diasolve"))
 
 from report.drawing import envelope  # noqa: E402
 from report.main import draw  # noqa: E402
