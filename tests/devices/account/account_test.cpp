@@ -106,7 +106,7 @@ Settings drawn_constants(const Device& device) {
       const int step = *rc::gen::resize(100, rc::gen::inRange(-12, 13));
       if (option == options.end() || std::abs(step) > 8) continue;
       const bool whole = option->kind == Option::Kind::integer;
-      const double value = constant.value * std::exp2(whole ? step / 4 : step / 4.0);
+      const double value = constant.value * std::exp2(whole ? std::trunc(step / 4.0) : step / 4.0);
       values[name] = std::clamp(whole ? std::ceil(value) : value, option->least, option->most);
     }
   }
