@@ -40,14 +40,14 @@ class Costs {
   }
   Cost incomplete() const { return of(on_host(40 * entries_), 3 * entries_ + 8 * rows_, 0); }
   Cost structured() const {
-    return of(fixed_set_up + 15 * entries_, on_device(1e4 + 3 * entries_ + 15 * rows_, 100), 9);
+    return of(fixed_set_up + 15 * entries_, on_device(1e4 + 3 * entries_ + 15 * rows_, 100), guessed(9));
   }
   Cost algebraic() const {
-    return of(on_host(2 * fixed_set_up + 200 * entries_), 3e4 + 16 * entries_, 18);
+    return of(on_host(2 * fixed_set_up + 200 * entries_), 3e4 + 16 * entries_, guessed(18));
   }
   Cost direct() const {
     return of(on_host(fixed_set_up + passes_ * (60 * entries_ + 600 * rows_ + factor_flops() / 15)),
-              4 * std::sqrt(factor_flops() * rows_) / 10 + 6 * entries_, passes_);
+              4 * std::sqrt(factor_flops() * rows_) / 10 + 8 * rows_ * std::log2(rows_ + 1) + 6 * entries_, passes_);
   }
 
   double first_use() const { return fixed_set_up / solves_; }
@@ -63,6 +63,8 @@ class Costs {
   double factor_flops() const {
     return std::min(rows_ * cut_ * cut_, 12 * cut_ * std::max(cut_ * cut_, rows_));
   }
+  /// Many solves are mostly time steps, which start from good guesses.
+  double guessed(double iterations) const { return solves_ < 20 ? iterations : iterations / 2; }
   /// A GPU is assumed to stream as fast as 50 cores, and to take 5 microseconds a launch.
   double on_device(double pass, int launches) const {
     return on_gpu_ ? pass / 50 + 5000.0 * launches : pass;

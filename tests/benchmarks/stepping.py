@@ -1,6 +1,7 @@
 """The sections of figures.py that time `evolve`."""
 
 import itertools
+import math
 from typing import Any
 
 import h5py
@@ -26,9 +27,15 @@ def evolve(bench: Bench, steps: int, *options: object, ranks: int = 1) -> tuple[
         return summary, result["x"][...]
 
 
-def evolve_stock(bench: Bench, steps: int, *options: object, ranks: int = 1) -> tuple[float, Any]:
-    line = bench.lines("stock_stepping", "-steps", steps, "-state", "x", *options, ranks=ranks)[0]
-    return line["seconds"], np.fromfile(bench.folder / "x")
+def evolve_stock(bench: Bench, steps: int, *options: object, ranks: int = 1,
+                 limit: float = 600) -> tuple[float, Any]:
+    """Its seconds, and the final state; infinity and nothing if it runs past the limit."""
+    done = bench.run("stock_stepping", "-steps", steps, "-state", "x", *options, ranks=ranks,
+                     limit=limit)
+    if done.code in (124, 137):
+        return math.inf, None
+    assert done.code == 0, done.err
+    return done.summary["seconds"], np.fromfile(bench.folder / "x")
 
 
 def save(bench: Bench, name: str, matrix: Any) -> str:
@@ -76,7 +83,7 @@ def leapfrog(bench: Bench) -> Table:
 def implicit(bench: Bench) -> Table:
     """50 implicit steps, against PETSc's TS. An error is the distance from exactly solved steps."""
     table: Table = [["Problem", "Ranks", "`cn`", "Its error", "Stock PETSc", "Its error",
-                     "Times as fast", "With `time_error`", "`sdirk` with `time_error`"]]
+                     "Times as fast", "With no options"]]
     for name, ranks in itertools.product(map(bench.sized, bench.options.heat), bench.options.ranks):
         progress(f"{name} on {ranks}")
 
@@ -89,25 +96,28 @@ def implicit(bench: Bench) -> Table:
         error = error_of(state, exact)
         # The two tolerances are relative to different things, so the stock program gets the
         # loosest that leaves it within three times our error.
-        found = []
-        for peer, options in PEERS.items():
-            for digits in range(max(4, int(-np.log10(error)) - 1), 13):
-                stock, state = evolve_stock(bench, 50, "-problem", name, *options.split(),
-                                            "-ksp_rtol", 10.0**-digits, ranks=ranks)
-                if error_of(state, exact) <= 3 * error:
-                    found.append((stock, peer, error_of(state, exact)))
+        stock, peer, its_error = math.inf, "", math.nan
+        for entrant, options in PEERS.items():
+            for digits in range(max(4, int(-np.log10(error)) - 1), 15):
+                took, state = evolve_stock(bench, 50, "-problem", name, *options.split(),
+                                           "-ksp_rtol", 10.0**-digits, ranks=ranks,
+                                           limit=min(stock + 3, 600))
+                progress(f"  {entrant} to 1e-{digits}: {took:.3g} s")
+                if took >= stock:
                     break
-        stock, peer, its_error = min(found)
+                if error_of(state, exact) <= 3 * error:
+                    stock, peer, its_error = took, entrant, error_of(state, exact)
+                    break
         table.append([f"`{name}`", str(ranks), Number(seconds, " s"), Number(error),
                       Number(stock, f" s, {peer}"), Number(its_error), times(stock / seconds),
-                      times(stock / ours("-ts_type", "cn")[0]), times(stock / ours()[0])])
+                      times(stock / ours()[0])])
     return table
 
 
-PEERS = {"Jacobi": "-pc_type jacobi",
-         "BoomerAMG": "-pc_type hypre " + " ".join(f"-pc_hypre_boomeramg_{words}" for words in (
+PEERS = {"BoomerAMG": "-pc_type hypre " + " ".join(f"-pc_hypre_boomeramg_{words}" for words in (
              "coarsen_type HMIS", "interp_type ext+i", "P_max 4", "no_CF",
-             "relax_type_down SOR/Jacobi", "relax_type_up backward-SOR/Jacobi"))}
+             "relax_type_down SOR/Jacobi", "relax_type_up backward-SOR/Jacobi")),
+         "Jacobi": "-pc_type jacobi"}
 
 
 def crank_nicolson(problem: str, steps: int) -> Any:
