@@ -55,10 +55,12 @@ void Waveform::add_times(std::int64_t inputs) {
   // MATLAB's records often lie along a row.
   if (table_.rows == 1 && inputs == 1) table_ = {table_.columns, 1, table_.values};
   if (table_.columns != inputs) {
-    throw InputError(fmt::format(
-        "-signal: {} has {}, but with -signal_dt needs {}, one for each input{}", source_,
-        counted(table_.columns, "column"), inputs,
-        table_.columns == inputs + 1 ? "; if it gives its own times, as a PEER record does, remove -signal_dt" : ""));
+    throw InputError(
+        fmt::format("-signal: {} has {}, but with -signal_dt needs {}, one for each input{}",
+                    source_, counted(table_.columns, "column"), inputs,
+                    table_.columns == inputs + 1
+                        ? "; if it gives its own times, as a PEER record does, remove -signal_dt"
+                        : ""));
   }
   std::vector<double> values;
   for (GlobalIndex row = 0; row < table_.rows; ++row) {

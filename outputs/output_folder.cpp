@@ -28,12 +28,16 @@ bool has_checkpoint(const OutputPaths& paths) {
 OutputPaths::OutputPaths(const fs::path& output, bool named)
     : output_(output), named_(named), table_format_(names_a_table(output) ? output : "") {
   std::error_code ignored;
-  constexpr std::array unwritten{".npz", ".mat", ".xlsx", ".xls", ".tsv", ".json", ".gz", ".zip", ".vtk", ".vtu"};
+  constexpr std::array unwritten{".npz",  ".mat", ".xlsx", ".xls", ".tsv",
+                                 ".json", ".gz",  ".zip",  ".vtk", ".vtu"};
   if (std::ranges::count(unwritten, output.extension().string()) > 0) {
-    throw InputError(fmt::format("-output {}: that format is not written; end the name in .h5, .csv, .txt, .mtx or .npy", output.string()));
+    throw InputError(fmt::format(
+        "-output {}: that format is not written; end the name in .h5, .csv, .txt, .mtx or .npy",
+        output.string()));
   }
   // A rename would replace the link, and leave what it points to stale.
-  if (fs::is_symlink(output, ignored) && fs::is_regular_file(output, ignored)) output_ = fs::canonical(output);
+  if (fs::is_symlink(output, ignored) && fs::is_regular_file(output, ignored))
+    output_ = fs::canonical(output);
   const bool has_ending = output_.extension() == ".h5" || output_.extension() == ".hdf5";
   stem_ = (has_ending ? fs::path(output_).replace_extension() : output_).string();
 }

@@ -161,7 +161,9 @@ Dialect find_dialect(const Blob& text, const Request& request, const Hints& hint
   const Heading* header = header_among(rows.headings());
   if (!has_rows) {
     const bool near_miss = header != nullptr && header->text.find_first_of("0123456789") < 3;
-    if (near_miss) refuse(text.name, header->line, number_complaint(trimmed(header->text)) + ", and remove any column of labels");
+    if (near_miss)
+      refuse(text.name, header->line,
+             number_complaint(trimmed(header->text)) + ", and remove any column of labels");
     refuse(text.name, "holds no rows of numbers; give text in which every row starts with one");
   }
   std::vector<Trial> trials = trials_for(row, header, hints);

@@ -123,9 +123,10 @@ class TextTable {
       names.erase(names.begin(), names.begin() + std::min(dialect_.margin, names.size()));
       const bool is_nearest = &heading == rows.headings().data() && !heading.comment;
       // ",0" is pandas' header, unless it has a header above it.
-      const bool is_first = &heading == &rows.headings().back() || (&heading)[1].comment ||
-                            std::ranges::count(split_cells((&heading)[1].text, dialect_.separator), "") > 0 ||
- split_cells((&heading)[1].text, dialect_.separator).size() != names.size();
+      const bool is_first =
+          &heading == &rows.headings().back() || (&heading)[1].comment ||
+          std::ranges::count(split_cells((&heading)[1].text, dialect_.separator), "") > 0 ||
+          split_cells((&heading)[1].text, dialect_.separator).size() != names.size();
       if (is_nearest && names.size() == columns_.size() && (!names[0].empty() || !is_first) &&
           std::ranges::any_of(names, stands_for_number)) {
         refuse(
@@ -187,10 +188,11 @@ class TextTable {
 
   void require_rising_numbers() const {
     if (columns_[0].rises) return;
-    refuse(text_.name,
-           fmt::format("the row numbers in the first column are out of order; sort the rows by them, "
-                       "or give the file as {}:dense if they are values",
-                       text_.name));
+    refuse(
+        text_.name,
+        fmt::format("the row numbers in the first column are out of order; sort the rows by them, "
+                    "or give the file as {}:dense if they are values",
+                    text_.name));
   }
 
   void refuse_row_numbers() const {

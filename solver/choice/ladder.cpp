@@ -40,14 +40,17 @@ class Costs {
   }
   Cost incomplete() const { return of(on_host(40 * entries_), 3 * entries_ + 8 * rows_, 0); }
   Cost structured() const {
-    return of(fixed_set_up + 15 * entries_, on_device(1e4 + 3 * entries_ + 15 * rows_, 100), guessed(9));
+    return of(fixed_set_up + 15 * entries_, on_device(1e4 + 3 * entries_ + 15 * rows_, 100),
+              guessed(9));
   }
   Cost algebraic() const {
     return of(on_host(2 * fixed_set_up + 200 * entries_), 3e4 + 16 * entries_, guessed(18));
   }
   Cost direct() const {
     return of(on_host(fixed_set_up + passes_ * (60 * entries_ + 600 * rows_ + factor_flops() / 15)),
-              4 * std::sqrt(factor_flops() * rows_) / 10 + 8 * rows_ * std::log2(rows_ + 1) + 6 * entries_, passes_);
+              4 * std::sqrt(factor_flops() * rows_) / 10 + 8 * rows_ * std::log2(rows_ + 1) +
+                  6 * entries_,
+              passes_);
   }
 
   double first_use() const { return fixed_set_up / solves_; }

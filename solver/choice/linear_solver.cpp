@@ -264,15 +264,14 @@ Outcome LinearSolver::climb(Equations& equations, StateArchive* saved) {
     const Rung& rung = ladder_[rung_];
     const std::int64_t most = tolerances().max_iterations;
     const bool cg = needs_symmetry(rung.method);
-    PosedSolve posed{
-        equations,
-        {.iterations = std::max<std::int64_t>(most - iterations_, 0),
-         .budget = rung.budget,
-         .trial = rung.trial,
-         .patience = patience_of(rung, most)},
-        *this,
-        !saved && space.largest(equations.x) == 0,
-        saved};
+    PosedSolve posed{equations,
+                     {.iterations = std::max<std::int64_t>(most - iterations_, 0),
+                      .budget = rung.budget,
+                      .trial = rung.trial,
+                      .patience = patience_of(rung, most)},
+                     *this,
+                     !saved && space.largest(equations.x) == 0,
+                     saved};
     rung_solver().solve(posed);
     Outcome outcome = posed.outcome;
     outcome.iterations = iterations_;

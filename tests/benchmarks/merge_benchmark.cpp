@@ -47,7 +47,9 @@ void measure(double skew, int threads) {
   const std::vector<Index> lengths = row_lengths(skew);
   const Csr whole = rows_of(lengths, {0, rows});
   const auto merge = host_device().prepare(whole.view(), {"csr_merge", threads});
-  const auto cut = [&](int part) { return rows / threads * part + (part > 0 ? rows % threads : 0); };
+  const auto cut = [&](int part) {
+    return rows / threads * part + (part > 0 ? rows % threads : 0);
+  };
   std::vector<Csr> parts(threads);
   std::vector<std::unique_ptr<Kernel>> split;
   for (int part = 0; part < threads; ++part) {

@@ -18,7 +18,8 @@ std::string why_there_is_none(std::span<const Card> cards, const CardRequest& re
       return card.name + " has no double precision; use -dia_device host";
     }
   }
-  if (request.processor && request.api == "cuda") return "-dia_gpu_type cpu needs -dia_gpu_api opencl";
+  if (request.processor && request.api == "cuda")
+    return "-dia_gpu_type cpu needs -dia_gpu_api opencl";
   if (request.processor) {
     return "-dia_gpu_type cpu needs OpenCL for this processor, and none was found; install PoCL "
            "(pocl-opencl-icd)";

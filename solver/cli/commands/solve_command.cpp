@@ -27,7 +27,8 @@ LinearSystem read_system(Session& session, Job& job, Presentation& presentation)
   require_square(input.matrix, input.source, "`solve`");
   LinearSystem system{session.comm, std::move(input.matrix), std::move(input.right_hand_sides)};
   const Share& rows = system.matrix.rows;
-  const bool lacks_b = system.b.empty() && !settings.has(rhs_option) && settings.has(options::matrix);
+  const bool lacks_b =
+      system.b.empty() && !settings.has(rhs_option) && settings.has(options::matrix);
   if (system.b.empty()) system.b = read_vectors_for(session, rhs_option, rows);
   if (input.guesses.size() == system.b.size()) system.guesses = std::move(input.guesses);
   if (settings.has(guess_option)) system.guesses = read_vectors_for(session, guess_option, rows);

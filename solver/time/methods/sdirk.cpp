@@ -82,14 +82,15 @@ class Sdirk final : public Stepper {
     if (acceleration && time > 0) space_.combine(*acceleration, 1 * rate_);
   }
 
-  /// The step's change is filtered down to the modes that are stiff for it. Those that have mass and
-  /// little damping ought to have swung on.
+  /// The step's change is filtered down to the modes that are stiff for it. Those that have mass
+  /// and little damping ought to have swung on.
   double lost_motion(double time) override {
     const auto is_symmetric = [](const auto& matrix) {
       return !matrix || matrix->traits().symmetric;
     };
     const bool first_order = system_.order == 1;
-    if (!smoothed_ || (first_order && is_symmetric(system_.stiffness) && is_symmetric(system_.mass)))
+    if (!smoothed_ ||
+        (first_order && is_symmetric(system_.stiffness) && is_symmetric(system_.mass)))
       return 0;
     Vector& stiff = origin_;
     const auto filter = [&](const std::shared_ptr<DeviceMatrix>& matrix, double scale) {
@@ -217,7 +218,7 @@ class Sdirk final : public Stepper {
   Vector v_;
   bool unsettled_ = true;
   bool smoothed_ = false;  // by the latest step
-  Vector rate_;  // the highest derivative, after the latest step
+  Vector rate_;            // the highest derivative, after the latest step
 
   double size_ = 0;
   Vector next_x_;

@@ -199,8 +199,8 @@ class Trial final : Multiplier {
 };
 
 void run(std::span<char*> words) {
-  const Option side_option{.name = "-side", .kind = Option::Kind::integer, .fallback = "256",
-                           .least = 16, .most = 500};
+  const Option side_option{
+      .name = "-side", .kind = Option::Kind::integer, .fallback = "256", .least = 16, .most = 500};
   std::vector<Option> options = gpu_device().info().options;
   options.push_back(side_option);
   KernelRequest request;

@@ -19,7 +19,7 @@ template <class Result, class... Theirs, class... Ours>
 constexpr bool passes_alike(Result (*)(Theirs...), int (*)(Ours...)) {
   return sizeof(Result) == sizeof(int) && ((sizeof(Theirs) == sizeof(Ours)) && ...);
 }
-#define DIASOLVE_COMPARE(name, ...)                                \
+#define DIASOLVE_COMPARE(name, ...)                                 \
   static_assert(passes_alike(static_cast<decltype(&name)>(nullptr), \
                              static_cast<int (*)(__VA_ARGS__)>(nullptr)));
 DIASOLVE_CUDA_CALLS(DIASOLVE_COMPARE)
