@@ -10,8 +10,6 @@
 
 namespace diasolve::asap3 {
 
-using Kind = Operand::Kind;
-
 /// A product is rounded before it is added.
 struct Core::Float32 {
   static float value(Word word) { return std::bit_cast<float>(word); }
@@ -63,9 +61,10 @@ void Core::check_ports() const {
     for (const Operand& operand :
          {instruction.destination, instruction.first, instruction.second}) {
       if (!operand.can_stall()) continue;
-      const bool attached = operand.kind == Kind::memory   ? memory_ != nullptr
-                            : operand.kind == Kind::output ? outputs_.at(operand.value) != nullptr
-                                                           : inputs_.at(operand.value) != nullptr;
+      const bool attached = operand.kind == Operand::Kind::memory ? memory_ != nullptr
+                            : operand.kind == Operand::Kind::output
+                                ? outputs_.at(operand.value) != nullptr
+                                : inputs_.at(operand.value) != nullptr;
       if (!attached) fault("its program uses a port that leads nowhere");
     }
   }
@@ -107,19 +106,19 @@ inline void Core::write_memory(Word word) {
 template <class Arithmetic>
 [[gnu::always_inline]] inline Word Core::load(const Operand& operand) {
   switch (operand.kind) {
-    case Kind::data:
+    case Operand::Kind::data:
       return data_at(operand.value);
-    case Kind::indirect:
+    case Operand::Kind::indirect:
       return data_at(data_at(operand.value));
-    case Kind::generator:
+    case Operand::Kind::generator:
       return data_at(generators_[operand.value]++);
-    case Kind::accumulator:
+    case Operand::Kind::accumulator:
       return Arithmetic::word(*this, Arithmetic::accumulator(*this));
-    case Kind::input:
+    case Operand::Kind::input:
       return inputs_[operand.value]->pop(clock_);
-    case Kind::peek:
+    case Operand::Kind::peek:
       return inputs_[operand.value]->peek();
-    case Kind::memory:
+    case Operand::Kind::memory:
       return read_memory();
     default:
       return operand.value;
@@ -127,15 +126,15 @@ template <class Arithmetic>
 }
 
 inline void Core::store(const Operand& operand, Word word) {
-  if (operand.kind == Kind::output) {
+  if (operand.kind == Operand::Kind::output) {
     outputs_[operand.value]->push(word, clock_);
-  } else if (operand.kind == Kind::data) {
+  } else if (operand.kind == Operand::Kind::data) {
     data_at(operand.value) = word;
-  } else if (operand.kind == Kind::generator) {
+  } else if (operand.kind == Operand::Kind::generator) {
     data_at(generators_[operand.value]++) = word;
-  } else if (operand.kind == Kind::memory) {
+  } else if (operand.kind == Operand::Kind::memory) {
     write_memory(word);
-  } else if (operand.kind == Kind::indirect) {
+  } else if (operand.kind == Operand::Kind::indirect) {
     data_at(data_at(operand.value)) = word;
   }
 }
@@ -153,7 +152,7 @@ inline void Core::stall_until(Cycle cycle, Cycle& account, std::string_view caus
 }
 
 inline bool Core::wait_for_source(const Operand& operand) {
-  if (operand.kind == Kind::memory) {
+  if (operand.kind == Operand::Kind::memory) {
     stall_until(burst_start_, activity_.memory_stalls, "memory");
     return true;
   }
@@ -166,7 +165,7 @@ inline bool Core::wait_for_source(const Operand& operand) {
 inline bool Core::wait_for_ports(const Instruction& instruction) {
   if (instruction.first.can_stall() && !wait_for_source(instruction.first)) return false;
   if (instruction.second.can_stall() && !wait_for_source(instruction.second)) return false;
-  if (instruction.destination.kind != Kind::output) return true;
+  if (instruction.destination.kind != Operand::Kind::output) return true;
   awaited_ = outputs_[instruction.destination.value];
   const Cycle room = awaited_->next_slot_cycle();
   if (room != never) stall_until(room, activity_.output_stalls, "no room");

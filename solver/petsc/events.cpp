@@ -10,16 +10,16 @@
 namespace diasolve {
 namespace {
 
-constexpr std::array names{"DiaPlan", "DiaRefresh", "DiaMult", "DiaSweep"};
-std::array<PetscLogEvent, names.size()> events;
+constexpr std::array event_names{"DiaPlan", "DiaRefresh", "DiaMult", "DiaSweep"};
+std::array<PetscLogEvent, event_names.size()> events;
 bool registered = false;
 double flops_known = 0;  // our own, and those of PETSc's that have been taken
 
 PetscLogEvent petsc_event(Phase event) {
   if (!registered) {
     check(MatInitializePackage());
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      check(PetscLogEventRegister(names[i], MAT_CLASSID, &events[i]));
+    for (std::size_t i = 0; i < event_names.size(); ++i) {
+      check(PetscLogEventRegister(event_names[i], MAT_CLASSID, &events[i]));
     }
     // A program may initialise PETSc again.
     check(PetscRegisterFinalize([] {

@@ -96,7 +96,7 @@ void KspPreconditioner::apply_ahead(const Vector& r, Vector& z) {
 }
 
 std::string KspPreconditioner::signature() const {
-  const std::string type = type_of(pc_);
+  std::string type = type_of(pc_);
   if (type == PCNONE || type == PCJACOBI) return type;
   return fmt::format("{} on {} ranks", type, size_of(comm_of(pc_)));
 }

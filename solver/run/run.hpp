@@ -60,6 +60,7 @@ class RunObserver {
 
   // Of `evolve`.
   virtual void sample(double /*time*/, std::span<const double> /*outputs*/) {}
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): those who listen keep it
   virtual void snapshot(double /*time*/, std::vector<double> /*state*/) {}
 };
 

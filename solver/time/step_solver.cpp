@@ -29,8 +29,8 @@ std::shared_ptr<System> union_of(const System& model, std::initializer_list<cons
       });
     }
     std::ranges::sort(entries, std::greater());
-    const auto repeats = std::ranges::unique(entries, {}, &std::pair<GlobalIndex, double>::first);
-    entries.erase(repeats.begin(), repeats.end());
+    const auto same_column = [](const auto& a, const auto& b) { return a.first == b.first; };
+    entries.erase(std::unique(entries.begin(), entries.end(), same_column), entries.end());
     block.append_row(entries);
   }
   return std::make_shared<System>(model.comm(), std::move(block));

@@ -82,7 +82,8 @@ def test_a_swing_far_quicker_than_the_run_is_not_damped_away(tmp_path):
 
 def test_a_ringing_circuit_has_its_error_told(tmp_path):
     options = system(tmp_path, stiffness=[[0, 1e3], [-1e3, 20]], initial=[1, 0])
-    assert succeed(tmp_path, *options, "-ts_max_time", 3, "-ts_dt", 0.03).summary["time_error"] > 0.3
+    coarse = succeed(tmp_path, *options, "-ts_max_time", 3, "-ts_dt", 0.03)
+    assert coarse.summary["time_error"] > 0.3
     done = succeed(tmp_path, *system(tmp_path, stiffness=[[0, 1], [-1, 0]], initial=[1, 0]),
                    "-ts_max_time", 30, "-ts_rtol", 1e-2)
     assert np.abs(done.dataset("y")[:, 0] - np.cos(done.dataset("time"))).max() < 1.5e-2
