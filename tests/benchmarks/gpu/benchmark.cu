@@ -124,7 +124,8 @@ double judge(const std::string& title, const std::vector<Contender>& contenders,
     std::printf("  %s %.1f", entrant.name.c_str(), 1e6 * entrant.seconds / repeats);
     if (&entrant != &entrants[0]) best = std::fmin(best, entrant.seconds);
   }
-  std::printf("  %.2fx\n", best / entrants[0].seconds);
+  if (entrants.size() > 1) std::printf("  %.2fx", best / entrants[0].seconds);
+  std::puts("");
   return best / entrants[0].seconds;
 }
 
@@ -232,6 +233,7 @@ void run(std::span<char*> words) {
     Trial trial(file.substr(file.rfind('/') + 1), read_coordinates(file), request);
     gains["Multiply, files"].push_back(trial.race_multiply());
   }
+  if (!has_nvidia_card()) return;
   for (const auto& [work, each] : gains) {
     double logarithms = 0;
     for (const double gain : each) logarithms += std::log(gain);
