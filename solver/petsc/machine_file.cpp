@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "devices/account/cluster.hpp"
 #include "devices/device_choice.hpp"
@@ -61,7 +62,9 @@ void load_machine(Settings& settings, const std::string& name, const Described& 
       throw InputError(fmt::format("{}'s {} is in '{}', not {}; convert the value", name, key, unit,
                                    entry["unit"].dump()));
     }
-    offer(settings, *option, entry.value("value", nlohmann::json()));
+    if (!entry.contains("value"))
+      throw InputError(fmt::format("{}'s {} needs a member \"value\"", name, key));
+    offer(settings, *option, entry["value"]);
   }
 }
 
@@ -70,7 +73,17 @@ void load_machines(Settings& settings, const std::string& path) {
   if (std::error_code unknown; !file || std::filesystem::is_directory(path, unknown)) {
     throw InputError("it cannot be read; `diasolve devices -output FILE.json` writes one");
   }
-  const nlohmann::json json = nlohmann::json::parse(file, nullptr, true, true);
+  // The parser would keep only the last of two members with one name.
+  std::vector<std::set<std::string>> open_objects;
+  const auto refuse_repeats = [&](int, nlohmann::json::parse_event_t event, nlohmann::json& part) {
+    using enum nlohmann::json::parse_event_t;
+    if (event == object_start) open_objects.emplace_back();
+    if (event == object_end) open_objects.pop_back();
+    if (event == key && !open_objects.back().insert(part.get<std::string>()).second)
+      throw InputError(part.dump() + " is given twice; keep one");
+    return true;
+  };
+  const nlohmann::json json = nlohmann::json::parse(file, refuse_repeats, true, true);
   if (!json.is_object()) throw InputError("it must hold an object, with a member for each machine");
   const std::map<std::string, Described> machines = described_machines();
   std::vector<std::string> known{"device"};

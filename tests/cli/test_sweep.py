@@ -170,3 +170,8 @@ def test_without_simgrid_a_formula_prices_the_messages_and_says_so(tmp_path, mon
 def test_a_bad_sweep_gets_one_message(tmp_path, arguments, word):
     run(tmp_path, "sweep", "-problem", "poisson2d:6", *arguments).assert_failed(2, word)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_machine_file_may_not_name_a_machine_twice(tmp_path):
+    (tmp_path / "m.json").write_text('{"host": {"flop_rate": 1}, "host": {"cores": 4}}')
+    run(tmp_path, "solve", *SMALL, "-dia_machine", "m.json").assert_failed(2, "host", "twice")

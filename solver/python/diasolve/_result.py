@@ -176,7 +176,10 @@ class NotConverged(RuntimeError):
         self.result = result
 
     def __str__(self) -> str:
-        return str(self.result.summary["advice"])
+        summary = self.result.summary
+        if summary["reason"] == "iteration_limit" and summary["command"] == "solve":
+            return f"{summary['advice']}. From Python, give x0=result.x and a higher max_iterations"
+        return str(summary["advice"])
 
 
 def with_lists(branch: Any) -> Any:
