@@ -75,11 +75,11 @@ void load_machines(Settings& settings, const std::string& path) {
   }
   // The parser would keep only the last of two members with one name.
   std::vector<std::set<std::string>> open_objects;
-  const auto refuse_repeats = [&](int, nlohmann::json::parse_event_t event, nlohmann::json& part) {
-    using enum nlohmann::json::parse_event_t;
-    if (event == object_start) open_objects.emplace_back();
-    if (event == object_end) open_objects.pop_back();
-    if (event == key && !open_objects.back().insert(part.get<std::string>()).second)
+  using ParseEvent = nlohmann::json::parse_event_t;
+  const auto refuse_repeats = [&](int, ParseEvent event, nlohmann::json& part) {
+    if (event == ParseEvent::object_start) open_objects.emplace_back();
+    if (event == ParseEvent::object_end) open_objects.pop_back();
+    if (event == ParseEvent::key && !open_objects.back().insert(part.get<std::string>()).second)
       throw InputError(part.dump() + " is given twice; keep one");
     return true;
   };
