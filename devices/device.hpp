@@ -17,6 +17,8 @@
 
 namespace diasolve {
 
+class Diagonals;
+
 enum class Simulation {
   replay,  // simulate the first multiply in full, then repeat its arithmetic and its cost
   full,
@@ -133,6 +135,12 @@ class Device {
   /// Plans and packs. The kernel may keep the view, so its arrays must stay until the next refresh.
   virtual std::unique_ptr<Kernel> prepare(const CsrView& matrix,
                                           const KernelRequest& request) const = 0;
+
+  /// A kernel that multiplies the diagonals where they lie, on the same terms. Null if the device
+  /// or the request needs compressed rows.
+  virtual std::unique_ptr<Kernel> adopt(const Diagonals&, const KernelRequest&) const {
+    return nullptr;
+  }
 
   /// Null where the device has none, and hands its vector work to the host.
   virtual std::unique_ptr<VectorUnit> vector_unit(const KernelRequest&) const { return nullptr; }

@@ -20,6 +20,6 @@ else()
 endif()
 
 diasolve_library(inputs
-  SOURCES distribute.cpp load.cpp problems.cpp read.cpp shares.cpp signal.cpp time_problems.cpp
-          waveform.cpp
-  USES diasolve_agreement diasolve_formats)
+  SOURCES assemble.cpp distribute.cpp load.cpp problems.cpp read.cpp shares.cpp signal.cpp
+          stored_chunk.cpp time_problems.cpp waveform.cpp
+  USES diasolve_agreement diasolve_formats diasolve_spmv)

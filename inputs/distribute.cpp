@@ -1,25 +1,19 @@
 #include "inputs/distribute.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "inputs/shares.hpp"
 #include "support/agreement.hpp"
-#include "support/huge_pages.hpp"
 
 namespace diasolve {
 namespace {
 
 template <class Visit>
 void for_each_entry(const Pile& pile, Visit visit) {
-  for (const Chunk& chunk : pile.chunks) {
-    for (const Entry& entry : chunk) visit(entry);
-  }
+  for (const StoredChunk& chunk : pile.chunks) chunk.for_each(visit);
 }
 
 void sum_over_ranks(MPI_Comm comm, std::vector<GlobalIndex>& counts) {
@@ -94,8 +88,8 @@ struct Traffic {
   std::vector<int> starts;
 };
 
-/// Collective. Hands out `chunk`, and returns what the ranks hand to this one.
-Chunk exchange(MPI_Comm comm, const std::vector<GlobalIndex>& ends, const Chunk& chunk) {
+/// Collective. Hands out `chunk`, and puts in its place what the ranks hand to this one.
+void exchange(MPI_Comm comm, const std::vector<GlobalIndex>& ends, StoredChunk& chunk) {
   int last_owner = 0;
   const auto owner = [&](const Entry& entry) {
     if (entry.row >= ends[last_owner] || (last_owner > 0 && entry.row < ends[last_owner - 1])) {
@@ -105,7 +99,7 @@ Chunk exchange(MPI_Comm comm, const std::vector<GlobalIndex>& ends, const Chunk&
   };
   Traffic out(size_of(comm));
   Traffic in(size_of(comm));
-  for (const Entry& entry : chunk) ++out.counts[owner(entry)];
+  chunk.for_each([&](const Entry& entry) { ++out.counts[owner(entry)]; });
   MPI_Alltoall(out.counts.data(), 1, MPI_INT, in.counts.data(), 1, MPI_INT, comm);
   Chunk sent;
   Chunk received;
@@ -113,7 +107,8 @@ Chunk exchange(MPI_Comm comm, const std::vector<GlobalIndex>& ends, const Chunk&
     sent.resize(out.lay_out());
     received.resize(in.lay_out());
     std::vector<int> next = out.starts;
-    for (const Entry& entry : chunk) sent[next[owner(entry)]++] = entry;
+    chunk.for_each([&](const Entry& entry) { sent[next[owner(entry)]++] = entry; });
+    chunk.release();
   });
   MPI_Datatype type = MPI_DATATYPE_NULL;
   MPI_Type_contiguous(sizeof(Entry), MPI_BYTE, &type);
@@ -121,42 +116,7 @@ Chunk exchange(MPI_Comm comm, const std::vector<GlobalIndex>& ends, const Chunk&
   MPI_Alltoallv(sent.data(), out.counts.data(), out.starts.data(), type, received.data(),
                 in.counts.data(), in.starts.data(), type, comm);
   MPI_Type_free(&type);
-  return received;
-}
-
-/// Sorts each row by column and adds its duplicates, closing the gaps that they leave.
-void merge_rows(const std::string& name, RowBlock& block) {
-  auto& columns = block.column_indices;
-  auto& values = block.values;
-  std::vector<std::pair<GlobalIndex, double>> sorted;
-  Index kept = 0;
-  for (Index row = 0, first = 0; row < block.rows.size(); ++row) {
-    const Index last = block.row_starts[row + 1];
-    const auto end = columns.begin() + last;
-    if (kept == first &&
-        std::adjacent_find(columns.begin() + first, end, std::greater_equal()) == end) {
-      kept = first = last;
-      continue;
-    }
-    sorted.clear();
-    for (; first < last; ++first) sorted.emplace_back(columns[first], values[first]);
-    std::sort(sorted.begin(), sorted.end());
-    for (const auto& [column, value] : sorted) {
-      if (kept == block.row_starts[row] || columns[kept - 1] != column) {
-        columns[kept] = column;
-        values[kept++] = value;
-      } else if (values[kept - 1] += value; !std::isfinite(values[kept - 1])) {
-        refuse(name, fmt::format("the duplicates in row {}, column {} add up to infinity; scale "
-                                 "the values down",
-                                 block.rows.first + row + 1, column + 1));
-      }
-    }
-    block.row_starts[row + 1] = kept;
-  }
-  columns.resize(kept);
-  columns.shrink_to_fit();
-  values.resize(kept);
-  values.shrink_to_fit();
+  agree(comm, [&] { chunk = StoredChunk(std::move(received)); });
 }
 
 }  // namespace
@@ -176,34 +136,7 @@ void send_to_owners(MPI_Comm comm, const Share& rows, Pile& pile) {
   std::int64_t rounds = std::ssize(pile.chunks);
   MPI_Allreduce(MPI_IN_PLACE, &rounds, 1, MPI_INT64_T, MPI_MAX, comm);
   pile.chunks.resize(rounds);
-  for (Chunk& chunk : pile.chunks) chunk = exchange(comm, ends, chunk);
-}
-
-RowBlock assemble_rows(const std::string& name, const Share& rows, Pile pile) {
-  RowBlock block{.rows = rows, .columns = pile.shape.columns};
-  // Place r + 1 counts row r, then marks where its next entry goes, and so ends as its end.
-  block.row_starts = large_zeros<Index>(rows.size() + 1);
-  Index* const next = block.row_starts.data() + 1;
-  for_each_entry(pile, [&](const Entry& entry) { ++next[entry.row - rows.first]; });
-  Index entries = 0;
-  for (Index row = 0; row < rows.size(); ++row) entries += std::exchange(next[row], entries);
-  reserve_large(block.column_indices, entries);
-  reserve_large(block.values, entries);
-  // Most files go through the matrix in order, so the rows grow only as the pile shrinks.
-  for (Chunk& chunk : pile.chunks) {
-    std::size_t reach = block.values.size();
-    for (const Entry& entry : chunk)
-      reach = std::max(reach, next[entry.row - rows.first] + chunk.size());
-    block.column_indices.resize(std::min<std::size_t>(reach, entries));
-    block.values.resize(block.column_indices.size());
-    for (const Entry& entry : std::exchange(chunk, {})) {
-      const Index place = next[entry.row - rows.first]++;
-      block.column_indices[place] = entry.column;
-      block.values[place] = entry.value;
-    }
-  }
-  merge_rows(name, block);
-  return block;
+  for (StoredChunk& chunk : pile.chunks) exchange(comm, ends, chunk);
 }
 
 }  // namespace diasolve

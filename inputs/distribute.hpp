@@ -13,8 +13,4 @@ Share share_rows(MPI_Comm comm, const Pile& pile, Partition partition);
 /// Collective. Moves every entry to the rank whose `rows` hold it, a chunk at a time.
 void send_to_owners(MPI_Comm comm, const Share& rows, Pile& pile);
 
-/// Sorts entries, all within `rows`, into rows. Duplicates are added in the order of their values,
-/// so a sum does not depend on the way by which they came.
-RowBlock assemble_rows(const std::string& name, const Share& rows, Pile pile);
-
 }  // namespace diasolve

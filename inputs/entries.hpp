@@ -20,7 +20,6 @@ struct Entry {
 };
 
 using Chunk = std::vector<Entry>;
-/// Large enough for malloc to give a freed chunk back to the system.
 constexpr std::size_t chunk_entries = 1 << 18;
 
 enum class Symmetry { general, symmetric, skew };

@@ -38,7 +38,7 @@ void deal_chunks(MPI_Comm comm, const Blob& blob, const Request& request, Loaded
   try {
     Contents contents(request, [&](Part part, Chunk chunk) {
       turn = (turn + 1) % ranks;
-      if (turn == 0) return loaded[part].chunks.push_back(std::move(chunk));
+      if (turn == 0) return loaded[part].add(std::move(chunk));
       MPI_Send(chunk.data(), static_cast<int>(chunk.size() * sizeof(Entry)), MPI_BYTE, turn, part,
                comm);
     });
@@ -62,8 +62,7 @@ void receive_chunks(MPI_Comm comm, Chunk& buffer, Loaded& loaded) {
     int bytes = 0;
     MPI_Get_count(&status, MPI_BYTE, &bytes);
     try {
-      loaded[status.MPI_TAG].chunks.emplace_back(buffer.data(),
-                                                 buffer.data() + bytes / sizeof(Entry));
+      loaded[status.MPI_TAG].add({buffer.data(), buffer.data() + bytes / sizeof(Entry)});
     } catch (const std::bad_alloc&) {
       out_of_memory = true;
       loaded = {};
@@ -146,8 +145,7 @@ enum class LineNumbers { any, exact };
 Loaded read_parts(MPI_Comm comm, const std::string& path, std::int64_t size, const Request& request,
                   LineNumbers numbers) {
   Loaded loaded;
-  Contents contents(
-      request, [&](Part part, Chunk chunk) { loaded[part].chunks.push_back(std::move(chunk)); });
+  Contents contents(request, [&](Part part, Chunk chunk) { loaded[part].add(std::move(chunk)); });
   std::optional<MatrixMarketFile> file;
   agree(comm, [&] { file.emplace(file_blob(path), contents[main_part]); });
   MatrixMarketFile::Stretch stretch = own_stretch(comm, *file, size);

@@ -2,14 +2,21 @@
 
 #include <mpi.h>
 
-#include "inputs/entries.hpp"
+#include "inputs/stored_chunk.hpp"
 
 namespace diasolve {
 
 /// Some of an array's entries, in no order. The ranks' piles together hold each entry once.
 struct Pile {
   Shape shape;
-  std::vector<Chunk> chunks;
+  std::vector<StoredChunk> chunks;
+
+  void add(Chunk chunk) { chunks.emplace_back(std::move(chunk)); }
+  GlobalIndex entries() const {
+    GlobalIndex count = 0;
+    for (const StoredChunk& chunk : chunks) count += std::ssize(chunk);
+    return count;
+  }
 };
 
 using Loaded = std::array<Pile, part_count>;

@@ -8,6 +8,7 @@
 #include "support/agreement.hpp"
 #include "support/checksum.hpp"
 #include "support/huge_pages.hpp"
+#include "support/threads.hpp"
 
 namespace diasolve {
 namespace {
@@ -135,25 +136,65 @@ void fill_rows(const GridProblem& problem, const Stencil& stencil, RowBlock& blo
   }
 }
 
+struct Portion {
+  Share rows;
+  GlobalIndex entries;
+};
+
+Portion portion_of(const GridProblem& problem, const ReadOptions& options, int rank, int ranks) {
+  const Grid& grid = problem.grid;
+  check_dimensions(problem.name, grid.size(), grid.size(), options);
+  const Stencil stencil = stencil_of(problem);
+  const Share rows = options.rows.value_or(
+      Share{first_row(grid, stencil, options.partition, rank, ranks),
+            first_row(grid, stencil, options.partition, rank + 1, ranks), grid.size()});
+  const GlobalIndex entries =
+      entries_before(grid, stencil, rows.last) - entries_before(grid, stencil, rows.first);
+  check_share(problem.name, rows, entries, options);
+  return {rows, entries};
+}
+
+HeldRows generate_in_pieces(const GridProblem& problem, const Portion& portion, int threads) {
+  const Stencil stencil = stencil_of(problem);
+  const Share& rows = portion.rows;
+  const GlobalIndex piece_rows = RowGatherer::piece_entries / std::ssize(stencil);
+  RowGatherer gatherer(rows, rows, portion.entries, threads);
+  std::vector<RowBlock> pieces(threads);
+  for (GlobalIndex first = rows.first; first < rows.last; first += threads * piece_rows) {
+    for_each_thread(threads, [&](int thread) {
+      const auto start = [&](int piece) { return std::min(first + piece * piece_rows, rows.last); };
+      // On this thread's own stack, as neighbours in `pieces` share a cache line.
+      RowBlock piece = std::move(pieces[thread]);
+      piece.restart({start(thread), start(thread + 1), rows.total}, rows.total);
+      fill_rows(problem, stencil, piece);
+      pieces[thread] = std::move(piece);
+    });
+    for (const RowBlock& piece : pieces) gatherer.add(piece);
+  }
+  return gatherer.finish();
+}
+
 }  // namespace
 
 RowBlock generate_rows(const GridProblem& problem, const ReadOptions& options, int rank,
                        int ranks) {
-  const Grid& grid = problem.grid;
-  check_dimensions(problem.name, grid.size(), grid.size(), options);
-  const Stencil stencil = stencil_of(problem);
-  RowBlock block{.columns = grid.size()};
-  block.rows = options.rows.value_or(
-      Share{first_row(grid, stencil, options.partition, rank, ranks),
-            first_row(grid, stencil, options.partition, rank + 1, ranks), grid.size()});
-  const GlobalIndex entries = entries_before(grid, stencil, block.rows.last) -
-                              entries_before(grid, stencil, block.rows.first);
-  check_share(problem.name, block.rows, entries, options);
+  const auto [rows, entries] = portion_of(problem, options, rank, ranks);
+  RowBlock block{.rows = rows, .columns = rows.total};
   reserve_large(block.row_starts, block.rows.size() + 1);
   reserve_large(block.column_indices, entries);
   reserve_large(block.values, entries);
-  fill_rows(problem, stencil, block);
+  fill_rows(problem, stencil_of(problem), block);
   return block;
+}
+
+HeldRows generate_system(MPI_Comm comm, const std::string& problem, const ReadOptions& options) {
+  HeldRows held;
+  agree(comm, [&] {
+    const GridProblem parsed = parse_problem(problem, problem_names());
+    held = generate_in_pieces(parsed, portion_of(parsed, options, rank_in(comm), size_of(comm)),
+                              options.threads);
+  });
+  return held;
 }
 
 std::vector<std::string> problem_names() {

@@ -20,6 +20,9 @@ RowBlock generate_problem(MPI_Comm comm, const std::string& problem, const ReadO
 /// Collective. The same for a parsed problem, whose name is one of `problem_names()`.
 RowBlock generate_problem(MPI_Comm comm, const GridProblem& problem, const ReadOptions& options);
 
+/// Collective. The same as the first, to solve with. It is never held as a RowBlock.
+HeldRows generate_system(MPI_Comm comm, const std::string& problem, const ReadOptions& options);
+
 /// The rows that one rank of another job would get. Throws InputError.
 RowBlock generate_rows(const GridProblem& problem, const ReadOptions& options, int rank, int ranks);
 

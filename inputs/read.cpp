@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "inputs/assemble.hpp"
 #include "inputs/distribute.hpp"
 #include "inputs/formats/recognise.hpp"
 #include "inputs/limits.hpp"
@@ -21,34 +22,36 @@ void check_not_empty(const std::string& name, const Shape& shape) {
                      shape.rows, shape.columns));
 }
 
-RowBlock own_rows(MPI_Comm comm, const std::string& name, const Share& rows, Pile pile,
-                  const ReadOptions& options) {
+/// Collective. Gives assemble(the entries of these rows).
+template <class Assemble>
+auto with_own_entries(MPI_Comm comm, const std::string& name, const Share& rows, Pile pile,
+                      const ReadOptions& options, Assemble assemble) {
   send_to_owners(comm, rows, pile);
-  RowBlock block;
+  decltype(assemble(Pile())) assembled;
   agree(comm, [&] {
-    GlobalIndex entries = 0;
-    for (const Chunk& chunk : pile.chunks) entries += std::ssize(chunk);
-    check_share(name, rows, entries, options);
-    block = assemble_rows(name, rows, std::move(pile));
+    check_share(name, rows, pile.entries(), options);
+    assembled = assemble(std::move(pile));
   });
-  return block;
+  return assembled;
 }
 
-VectorBlock dense_columns(const RowBlock& block) {
-  VectorBlock vectors(block.columns);
-  for (auto& vector : vectors) vector.resize(block.rows.size());
-  for (Index row = 0; row < block.rows.size(); ++row) {
-    for (Index entry = block.row_starts[row]; entry < block.row_starts[row + 1]; ++entry) {
-      vectors[block.column_indices[entry]][row] = block.values[entry];
-    }
-  }
+VectorBlock dense_columns(const std::string& name, const Share& rows, Pile pile) {
+  VectorBlock vectors(pile.shape.columns);
+  for (auto& vector : vectors) vector = large_zeros<double>(rows.size());
+  assemble_in_pieces(name, rows, std::move(pile), [&](const RowBlock& piece) {
+    piece.for_each_entry([&](GlobalIndex row, GlobalIndex column, double value) {
+      vectors[column][row - rows.first] = value;
+    });
+  });
   return vectors;
 }
 
 void transpose(Pile& pile) {
   std::swap(pile.shape.rows, pile.shape.columns);
-  for (Chunk& chunk : pile.chunks) {
+  for (StoredChunk& stored : pile.chunks) {
+    Chunk chunk = stored.take();
     for (Entry& entry : chunk) std::swap(entry.row, entry.column);
+    stored = StoredChunk(std::move(chunk));
   }
 }
 
@@ -83,10 +86,8 @@ void orient_vectors(const std::string& name, GlobalIndex length, Pile& pile) {
 
 VectorBlock own_vectors(MPI_Comm comm, const std::string& name, const Share& rows, Pile pile) {
   agree(comm, [&] { orient_vectors(name, rows.total, pile); });
-  const RowBlock block = own_rows(comm, name, rows, std::move(pile), {});
-  VectorBlock vectors;
-  agree(comm, [&] { vectors = dense_columns(block); });
-  return vectors;
+  return with_own_entries(comm, name, rows, std::move(pile), {},
+                          [&](Pile own) { return dense_columns(name, rows, std::move(own)); });
 }
 
 /// Mirrors or refuses a square matrix that has nonzeros on just one side of its diagonal.
@@ -96,11 +97,12 @@ void settle_one_triangle(MPI_Comm comm, const std::string& source, std::optional
   constexpr int lower = 1;
   constexpr int upper = 2;
   int sides = 0;
-  for (const Chunk& chunk : pile.chunks) {
+  for (const StoredChunk& chunk : pile.chunks) {
     if (sides == (lower | upper)) break;
-    for (const auto& [row, column, value] : chunk) {
-      if (row != column && value != 0) sides |= row > column ? lower : upper;
-    }
+    chunk.for_each([&](const Entry& entry) {
+      if (entry.row != entry.column && entry.value != 0)
+        sides |= entry.row > entry.column ? lower : upper;
+    });
   }
   MPI_Allreduce(MPI_IN_PLACE, &sides, 1, MPI_INT, MPI_BOR, comm);
   if (sides != lower && sides != upper) return;
@@ -112,10 +114,10 @@ void settle_one_triangle(MPI_Comm comm, const std::string& source, std::optional
     }
     for (std::size_t chunk = pile.chunks.size(); chunk-- > 0;) {
       Chunk mirrored;
-      for (const auto& [row, column, value] : pile.chunks[chunk]) {
-        if (row != column) mirrored.push_back({column, row, value});
-      }
-      pile.chunks.push_back(std::move(mirrored));
+      pile.chunks[chunk].for_each([&](const Entry& entry) {
+        if (entry.row != entry.column) mirrored.push_back({entry.column, entry.row, entry.value});
+      });
+      pile.add(std::move(mirrored));
     }
   });
 }
@@ -124,7 +126,7 @@ Table read_whole_table(const std::string& source, bool may_be_one_column) {
   Request request{.wanted = Wanted::table, .may_be_one_column = may_be_one_column};
   const Blob blob = open_source(source, request);
   Pile pile;
-  Contents contents(request, [&](Part, Chunk chunk) { pile.chunks.push_back(std::move(chunk)); });
+  Contents contents(request, [&](Part, Chunk chunk) { pile.add(std::move(chunk)); });
   read_any(blob, request, contents);
   contents.flush();
   const Shape shape = pile.shape = contents[main_part].shape();
@@ -142,9 +144,9 @@ Table read_whole_table(const std::string& source, bool may_be_one_column) {
   return table;
 }
 
-}  // namespace
-
-MatrixInput read_matrix(MPI_Comm comm, const std::string& source, const ReadOptions& options) {
+template <class Rows>
+Input<Rows> read_with(MPI_Comm comm, const std::string& source, const ReadOptions& options,
+                      const std::function<Rows(const Share&, Pile)>& assemble) {
   Loaded loaded = load(comm, source,
                        {.known_rows = options.rows ? options.rows->total : options.unknowns,
                         .largest_index = options.largest_index,
@@ -154,9 +156,12 @@ MatrixInput read_matrix(MPI_Comm comm, const std::string& source, const ReadOpti
     check_not_empty(source, pile.shape);
     check_dimensions(source, pile.shape.rows, pile.shape.columns, options);
   });
+  if (std::is_same_v<Rows, HeldRows>)
+    require_square(pile.shape.rows, pile.shape.columns, source, "`solve`");
   settle_one_triangle(comm, source, options.symmetric, pile);
   const Share rows = options.rows ? *options.rows : share_rows(comm, pile, options.partition);
-  MatrixInput input{.matrix = own_rows(comm, source, rows, std::move(pile), options)};
+  Input<Rows> input{with_own_entries(comm, source, rows, std::move(pile), options,
+                                     [&](Pile own) { return assemble(rows, std::move(own)); })};
   Pile& loads = loaded[right_hand_side_part];
   if (options.needs_right_hand_sides && loads.shape.rows > 0 && loads.shape.columns > 0) {
     input.right_hand_sides =
@@ -169,6 +174,23 @@ MatrixInput read_matrix(MPI_Comm comm, const std::string& source, const ReadOpti
     input.guesses = own_vectors(comm, source + ": the stored guess", rows, std::move(guesses));
   }
   return input;
+}
+
+}  // namespace
+
+MatrixInput read_matrix(MPI_Comm comm, const std::string& source, const ReadOptions& options) {
+  return read_with<RowBlock>(comm, source, options, [&](const Share& rows, Pile pile) {
+    return assemble_rows(source, rows, std::move(pile));
+  });
+}
+
+SystemInput read_system(MPI_Comm comm, const std::string& source, const ReadOptions& options) {
+  return read_with<HeldRows>(comm, source, options, [&](const Share& rows, Pile pile) {
+    RowGatherer gatherer(rows, rows, pile.entries(), options.threads);
+    assemble_in_pieces(source, rows, std::move(pile),
+                       [&](const RowBlock& piece) { gatherer.add(piece); });
+    return gatherer.finish();
+  });
 }
 
 VectorBlock read_vectors(MPI_Comm comm, const std::string& source, const Share& rows) {

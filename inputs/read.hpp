@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "support/row_block.hpp"
+#include "spmv/held_rows.hpp"
 
 namespace diasolve {
 
@@ -27,15 +27,21 @@ struct ReadOptions {
   std::optional<bool> symmetric;
   /// Whether the right-hand sides stored with the matrix will be used, and so must fit it.
   bool needs_right_hand_sides = false;
+  int threads = 1;
 };
 
-struct MatrixInput {
-  RowBlock matrix;
+template <class Rows>
+struct Input {
+  Rows matrix;
   VectorBlock right_hand_sides;  // stored with the matrix, if any are and they are needed
   VectorBlock guesses;           // stored with the matrix, if any are and they fit
 };
+using MatrixInput = Input<RowBlock>;
+using SystemInput = Input<HeldRows>;
 
 MatrixInput read_matrix(MPI_Comm comm, const std::string& source, const ReadOptions& options);
+/// The same for a matrix to solve with, which must be square. It is never held as a RowBlock.
+SystemInput read_system(MPI_Comm comm, const std::string& source, const ReadOptions& options);
 
 /// At least one vector of `rows.total` entries; any other length is refused. The vectors are the
 /// columns of the file's array, or its rows if only those have that length.

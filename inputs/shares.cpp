@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "inputs/entries.hpp"
-#include "support/errors.hpp"
+#include "support/agreement.hpp"
 
 namespace diasolve {
 
@@ -43,6 +43,16 @@ void check_dimensions(const std::string& name, GlobalIndex rows, GlobalIndex col
         "{}: has {} rows, but the system has {}; give a matrix that belongs to this system", name,
         rows, options.rows->total));
   }
+}
+
+void require_square(GlobalIndex rows, GlobalIndex columns, const std::string& source,
+                    const std::string& purpose) {
+  if (rows == columns && columns > 0) return;
+  throw AgreedError(
+      ExitCode::bad_input,
+      fmt::format("{} is {} x {}, but {} needs a square matrix with at least one row; "
+                  "`multiply` and `inspect` take any shape",
+                  source, rows, columns, purpose));
 }
 
 void check_share(const std::string& name, const Share& rows, GlobalIndex entries,

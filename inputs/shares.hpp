@@ -19,6 +19,10 @@ RowBlock rows_for(const RowBlock& whole, Partition partition, int rank, int rank
 void check_dimensions(const std::string& name, GlobalIndex rows, GlobalIndex columns,
                       const ReadOptions& options);
 
+/// Throws an AgreedError for a matrix that is not square, or has no rows.
+void require_square(GlobalIndex rows, GlobalIndex columns, const std::string& source,
+                    const std::string& purpose);
+
 /// Refuses a share that is too large for one rank's indices.
 void check_share(const std::string& name, const Share& rows, GlobalIndex entries,
                  const ReadOptions& options);

@@ -1,14 +1,14 @@
 # Each library uses only those above it.
 
 diasolve_library(system
-  SOURCES system/balance.cpp system/graph.cpp system/halo.cpp system/operators.cpp system/parts.cpp
-          system/planned_block.cpp system/reordering.cpp system/space.cpp system/subspace.cpp
-          system/system.cpp system/traits.cpp
+  SOURCES system/balance.cpp system/graph.cpp system/halo.cpp system/operators.cpp
+          system/panel_operator.cpp system/parts.cpp system/planned_block.cpp system/reordering.cpp
+          system/space.cpp system/subspace.cpp system/system.cpp system/traits.cpp
   USES diasolve_devices diasolve_agreement)
 
 diasolve_library(krylov
-  SOURCES krylov/bicgstab.cpp krylov/cg.cpp krylov/criterion.cpp krylov/monitor.cpp
-          krylov/recurrence.cpp krylov/refinement.cpp
+  SOURCES krylov/bicgstab.cpp krylov/cg.cpp krylov/criterion.cpp krylov/joint_cg.cpp
+          krylov/monitor.cpp krylov/recurrence.cpp krylov/refinement.cpp
   USES diasolve_system)
 
 add_subdirectory(multigrid)
@@ -27,7 +27,7 @@ target_link_libraries(diasolve_petsc PRIVATE nlohmann_json::nlohmann_json)
 
 diasolve_library(choice
   SOURCES choice/advice.cpp choice/ladder.cpp choice/linear_solver.cpp choice/preconditioners.cpp
-          choice/rung_solver.cpp
+          choice/rung_solver.cpp choice/together.cpp
   USES diasolve_petsc)
 
 diasolve_library(time
@@ -39,9 +39,9 @@ diasolve_library(time
   USES diasolve_choice)
 
 diasolve_library(run
-  SOURCES run/arrangement.cpp run/columns.cpp run/evolve.cpp run/kept_solver.cpp run/multiply.cpp
-          run/ordering.cpp run/portrait.cpp run/receivers.cpp run/recorder.cpp run/run.cpp
-          run/solve.cpp
+  SOURCES run/arrangement.cpp run/assembled_model.cpp run/columns.cpp run/evolve.cpp
+          run/kept_solver.cpp run/multiply.cpp run/ordering.cpp run/portrait.cpp run/receivers.cpp
+          run/recorder.cpp run/run.cpp run/solve.cpp run/step_wording.cpp
   USES diasolve_time)
 
 add_subdirectory(scaling)

@@ -67,9 +67,10 @@ int create(int comm, const CsrArrays& matrix, const char* options, DiasolveSolve
     Guest& guest = solver->guest;
     run_on(solver.get(), [&](RunObserver& observer) {
       SolveSettings settings = options::solve_settings(guest.comm(), guest.settings());
-      solver->kept =
-          &guest.keep<KeptSolver>(LinearSystem{guest.comm(), rows_from(guest.comm(), "A", matrix)},
-                                  std::move(settings), usual_solves, observer);
+      const Share rows = outline_of(guest.comm(), "A", matrix).rows;
+      solver->kept = &guest.keep<KeptSolver>(
+          LinearSystem{guest.comm(), held_rows_from(guest.comm(), "A", matrix, rows)},
+          std::move(settings), usual_solves, observer);
     });
     *out = solver.release();
   });

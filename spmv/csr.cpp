@@ -13,6 +13,35 @@ RowRange CsrView::entries_in(Index row, RowRange among) const {
           static_cast<Index>(std::lower_bound(first, end, among.last) - all)};
 }
 
+Index CsrView::end_of_run(RowRange within) const {
+  const Index length = row_length(within.first);
+  const Index* const starts = row_starts.data();
+  const Index* const all = column_indices.data();
+  // These loops have no early exit, so that the compiler can use vectors.
+  const auto repeat = [&](Index first, Index last) {
+    Index differences = 0;
+    for (Index row = first; row < last; ++row)
+      differences |= starts[row + 1] - starts[row] - length;
+    if (differences != 0) return false;
+    for (Index entry = starts[first], end = starts[last]; entry < end; ++entry)
+      differences |= (all[entry] - 1) ^ all[entry - length];
+    return differences == 0;
+  };
+  Index end = within.first + 1;
+  // The stride grows along the run, and shrinks again to find its end.
+  for (Index stride = 1, most = 32; end < within.last && most > 0;
+       stride = std::min(stride, most)) {
+    const Index next = end + std::min(stride, within.last - end);
+    if (repeat(end, next)) {
+      end = next;
+      stride *= 4;
+    } else {
+      most = (next - end) / 2;
+    }
+  }
+  return end;
+}
+
 Csr transpose(const CsrView& matrix) {
   Csr result{.rows = matrix.columns,
              .columns = matrix.rows,

@@ -7,6 +7,9 @@
 
 namespace diasolve {
 
+/// Names a diagonal: column minus row.
+using Offset = Index;
+
 /// Compressed rows that someone else owns. Each row's columns ascend, with no repeats.
 struct CsrView {
   Index rows = 0;
@@ -22,6 +25,15 @@ struct CsrView {
   }
   /// The positions of a row's entries in some columns.
   RowRange entries_in(Index row, RowRange among) const;
+  /// Where the rows stop having their entries on just the same diagonals as the first of them.
+  Index end_of_run(RowRange within) const;
+
+  /// Calls visit(column, value).
+  template <class Visit>
+  void for_each_in_row(Index row, Visit visit) const {
+    for (Index entry = row_starts[row], end = row_starts[row + 1]; entry < end; ++entry)
+      visit(column_indices[entry], values[entry]);
+  }
 };
 
 struct Csr {

@@ -9,15 +9,6 @@
 namespace diasolve {
 namespace {
 
-bool repeats_row_above(const CsrView& matrix, Index row) {
-  const Index length = matrix.row_length(row);
-  if (length != matrix.row_length(row - 1)) return false;
-  const Index* columns = matrix.column_indices.data() + matrix.row_starts[row];
-  Index differences = 0;
-  for (Index k = 0; k < length; ++k) differences |= (columns[k] - 1) ^ columns[k - length];
-  return differences == 0;
-}
-
 /// For offsets among the `range` from `lowest`. A scattered matrix has about as many to sort as it
 /// has entries, and a radix sort does that several times sooner than comparisons.
 void sort_by_offset(std::vector<Diagonal>& diagonals, std::vector<Diagonal>& spare, Offset lowest,
@@ -76,10 +67,10 @@ RowRange rows_of_diagonal(const CsrView& matrix, Offset offset) {
 
 Structure analyse(const CsrView& matrix) {
   Structure structure;
-  for (Index row = 0; row < matrix.rows; ++row) {
+  for (Index row = 0, next = 0; row < matrix.rows; row = next) {
+    next = matrix.end_of_run({row, matrix.rows});
     structure.longest_row = std::max(structure.longest_row, matrix.row_length(row));
-    if (matrix.row_length(row) == 0) ++structure.empty_rows;
-    if (row > 0 && repeats_row_above(matrix, row)) continue;
+    if (matrix.row_length(row) == 0) structure.empty_rows += next - row;
     structure.run_starts.push_back(row);
     if (const auto columns = matrix.columns_of(row); !columns.empty()) {
       structure.lower_bandwidth = std::max(structure.lower_bandwidth, row - columns.front());

@@ -7,9 +7,6 @@
 
 namespace diasolve {
 
-/// Names a diagonal: column minus row.
-using Offset = Index;
-
 struct Diagonal {
   Offset offset = 0;
   Index entries = 0;

@@ -17,6 +17,15 @@ struct RowBlock {
   std::vector<GlobalIndex> column_indices;
   std::vector<double> values;
 
+  /// Empties it for other rows, and keeps its memory.
+  void restart(const Share& other_rows, GlobalIndex other_columns) {
+    rows = other_rows;
+    columns = other_columns;
+    row_starts.assign(1, 0);
+    column_indices.clear();
+    values.clear();
+  }
+
   /// Calls visit(global row, column, value).
   template <class Visit>
   void for_each_entry(Visit visit) const {

@@ -151,7 +151,7 @@ void Account::vector_work(VectorCall call, int flops_a_row) {
   host_pass(flops_a_row * rows_, 8 * (call.streams + (riding_ ? 3 : 0)) * rows_);
 }
 
-void Account::multiply(const Kernel& kernel, const CsrView& entries) {
+void Account::multiply(const Kernel& kernel, const BlockView& entries) {
   const SimulatedCost* const cost = kernel.latest_cost();
   const bool riding = std::exchange(riding_, false);
   if (!cost) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "devices/account/cluster.hpp"
+#include "spmv/block_view.hpp"
 #include "support/ledger.hpp"
 
 namespace diasolve {
@@ -94,7 +95,7 @@ class Account {
   void host_pass(double flops, double bytes, double matrix_bytes = 0);
   void vector_work(VectorCall call, int flops_a_row);
   /// What a multiply with x and y in the host's memory costs the host.
-  void multiply(const Kernel& kernel, const CsrView& entries);
+  void multiply(const Kernel& kernel, const BlockView& entries);
   /// By PETSc's own method or preconditioner.
   void library_work(double flops);
 

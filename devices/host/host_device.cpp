@@ -47,19 +47,9 @@ const Option& instruction_set_option() {
   return option;
 }
 
-Execution execution_for(const KernelRequest& request) {
-  const std::string wanted = request.settings.text(instruction_set_option());
-  Execution execution{instruction_sets().front(), std::max(1, request.threads),
-                      1024 * request.settings.integer(cache_option())};
-  for (const InstructionSet& set : instruction_sets()) {
-    if (set.name == wanted) execution.instructions = set;
-  }
-  return execution;
-}
-
-std::int64_t csr_bytes(const CsrView& matrix) {
-  return static_cast<std::int64_t>(matrix.row_starts.size_bytes() +
-                                   matrix.column_indices.size_bytes() + matrix.values.size_bytes());
+std::int64_t csr_bytes(const BlockView& matrix) {
+  constexpr std::int64_t index = sizeof(Index);
+  return index * matrix.rows + index + (index + std::int64_t{sizeof(double)}) * matrix.nonzeros();
 }
 
 /// Room for a poor format on a small matrix, but never enough to exhaust the machine.
@@ -82,9 +72,18 @@ Bid bid_of(const Layout& layout, const CsrView& matrix, const Structure& structu
           .cost = longest_row + (work - longest_row) / threads};
 }
 
-Bid bid_of_merge(const CsrView& matrix, int threads) {
+Bid bid_of_merge(const BlockView& matrix, int threads) {
   return {.candidate = {.kernel = std::string(merge_name), .bytes = csr_bytes(matrix)},
           .cost = (csr_entry_cost * matrix.nonzeros() + csr_row_cost * matrix.rows) / threads};
+}
+
+/// Hybrid's, for a matrix that suits Diagonals.
+Bid bid_of_stencil(const BlockView& matrix, std::size_t diagonals, int threads) {
+  const std::int64_t slots = static_cast<std::int64_t>(diagonals) * matrix.rows;
+  return {.candidate = {.kernel = std::string(name_of(Format::hybrid)),
+                        .bytes = slots * std::int64_t{sizeof(double)},
+                        .padding = slots - matrix.nonzeros()},
+          .cost = static_cast<double>(slots) / threads};
 }
 
 /// Counts the size and work of the kernel that is asked for, or of `all`. It keeps only hybrid's
@@ -106,6 +105,8 @@ class Survey {
 
   std::unique_ptr<Kernel> build(Plan plan) const {
     if (plan.kernel == merge_name) return make_merge_kernel(matrix_, std::move(plan), execution_);
+    if (plan.kernel == name_of(Format::hybrid) && is_stencil())
+      return make_stencil_kernel(matrix_, std::move(plan), execution_);
     const auto format = std::ranges::find(all_formats(), plan.kernel,
                                           [](Format published) { return name_of(published); });
     return make_sliced_kernel(matrix_,
@@ -118,7 +119,16 @@ class Survey {
     return cut(matrix_, structure_, {format, block_height});
   }
 
+  bool is_stencil() const {
+    return matrix_.rows == matrix_.columns &&
+           Diagonals::suit(matrix_.rows, matrix_.nonzeros(), structure_.diagonals.size(),
+                           structure_.run_starts.size() - 1);
+  }
+
   void cut_hybrid() {
+    if (is_stencil())
+      return bids_.push_back(
+          bid_of_stencil(matrix_, structure_.diagonals.size(), execution_.threads));
     const auto bid_for = [&](const Layout& layout) {
       return bid_of(layout, matrix_, structure_, execution_.threads);
     };
@@ -205,6 +215,16 @@ class HostDevice final : public Device {
     return survey.build(plan_for(matrix, request, survey));
   }
 
+  std::unique_ptr<Kernel> adopt(const Diagonals& matrix,
+                                const KernelRequest& request) const override {
+    if (request.kernel == "auto" ? request.tune : request.kernel != name_of(Format::hybrid))
+      return nullptr;
+    const Execution execution = execution_for(request);
+    const std::array bids{bid_of_stencil(matrix, matrix.all().size(), execution.threads),
+                          bid_of_merge(matrix, execution.threads)};
+    return make_stencil_kernel(matrix, choose_kernel(bids, request.kernel, "work"), execution);
+  }
+
   std::unique_ptr<VectorUnit> vector_unit(const KernelRequest& request) const override {
     return make_vector_unit(execution_for(request));
   }
@@ -216,6 +236,17 @@ class HostDevice final : public Device {
 };
 
 }  // namespace
+
+Execution execution_for(const KernelRequest& request) {
+  const std::string wanted = request.settings.text(instruction_set_option());
+  Execution execution{instruction_sets().front(), std::max(1, request.threads),
+                      1024 * request.settings.integer(cache_option())};
+  for (const InstructionSet& set : instruction_sets()) {
+    if (set.name == wanted) execution.instructions = set;
+  }
+  return execution;
+}
+
 }  // namespace diasolve::host
 
 std::string diasolve::instruction_set_for(const KernelRequest& request) {

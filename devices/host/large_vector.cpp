@@ -10,8 +10,6 @@
 namespace diasolve::host {
 namespace {
 
-constexpr std::size_t cache_line = 64;
-
 std::size_t alignment_for(std::size_t bytes) {
   return bytes >= huge_page / 2 ? huge_page : cache_line;
 }

@@ -6,15 +6,6 @@
 namespace diasolve::host {
 namespace {
 
-RowRange columns_read(const CsrView& matrix, RowRange rows) {
-  RowRange reads;
-  for (Index row = rows.first; row < rows.last; ++row) {
-    const auto columns = matrix.columns_of(row);
-    if (!columns.empty()) reads = hull(reads, {columns.front(), columns.back() + 1});
-  }
-  return reads;
-}
-
 /// One thread's stretch of the merge path. It owns the rows whose ends it reaches.
 struct Stretch {
   MergePoint start;

@@ -1,24 +1,8 @@
 #include "devices/host/schedule.hpp"
 
 #include <algorithm>
-#include <exception>
 
 namespace diasolve::host {
-
-void for_each_thread(int threads, const std::function<void(int)>& work) {
-  if (threads == 1) return work(0);
-  std::exception_ptr failure;
-#pragma omp parallel for num_threads(threads) schedule(static, 1)
-  for (int thread = 0; thread < threads; ++thread) {
-    try {
-      work(thread);
-    } catch (...) {
-#pragma omp critical(diasolve_thread_failure)
-      failure = std::current_exception();
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
-}
 
 std::vector<RowRange> cut_stripes(const CsrView& matrix, RowRange rows, Index step) {
   constexpr Index enough_entries = 1 << 16;
@@ -32,6 +16,15 @@ std::vector<RowRange> cut_stripes(const CsrView& matrix, RowRange rows, Index st
     stripes.push_back({first, last});
   }
   return stripes;
+}
+
+RowRange columns_read(const CsrView& matrix, RowRange rows) {
+  RowRange reads;
+  for (Index row = rows.first; row < rows.last; ++row) {
+    const auto columns = matrix.columns_of(row);
+    if (!columns.empty()) reads = hull(reads, {columns.front(), columns.back() + 1});
+  }
+  return reads;
 }
 
 SweepFront::SweepFront(std::span<const Footprint> threads, SweepWork& work)

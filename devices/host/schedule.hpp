@@ -1,23 +1,21 @@
 #pragma once
 
-#include <functional>
 #include <span>
 #include <vector>
 
 #include "spmv/csr.hpp"
 #include "spmv/sweep.hpp"
+#include "support/threads.hpp"
 
 namespace diasolve::host {
-
-/// Calls `work` once for each thread number, at the same time as far as OpenMP allows, and returns
-/// when all have. A number goes to the same system thread every time. Rethrows what `work` throws.
-void for_each_thread(int threads, const std::function<void(int)>& work);
 
 constexpr Index most_stripe_rows = 1024;
 
 /// Cuts rows into stripes, the ranges that a kernel multiplies at one go: small enough that their
 /// vectors stay in cache. Each cut is a multiple of `step` rows from the first.
 std::vector<RowRange> cut_stripes(const CsrView& matrix, RowRange rows, Index step);
+
+RowRange columns_read(const CsrView& matrix, RowRange rows);
 
 /// The rows of y that a thread or a stripe writes, and the entries of x that it reads.
 struct Footprint {

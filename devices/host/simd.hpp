@@ -4,7 +4,8 @@
 #include <string_view>
 
 #include "devices/host/packed.hpp"
-#include "spmv/csr.hpp"
+#include "devices/host/panel.hpp"
+#include "devices/host/stencil.hpp"
 
 namespace diasolve::host {
 
@@ -15,6 +16,20 @@ enum class Stores {
 
 /// Makes this thread's stores past the cache visible to other threads.
 void finish_stores();
+
+/// Panels whose rows, counted from these pointers, a multiply asks for as it goes.
+using PanelsAhead = std::array<const double*, 4>;
+
+struct PanelLoops {
+  // These two set y in the rows.
+  void (*multiply_csr)(const CsrView& matrix, RowRange rows, const double* x, double* y,
+                       const PanelsAhead& ahead);
+  void (*multiply_run)(std::span<const Strand> strands, RowRange run, const double* x, double* y,
+                       const PanelsAhead& ahead);
+  // The parts of a PanelStep before and after its multiply. They add to the sums.
+  void (*advance_and_turn)(const PanelStep& step, RowRange rows, PanelCgSums& sums);
+  void (*sum_products)(const PanelStep& step, RowRange rows, PanelCgSums& sums);
+};
 
 /// The inner loops, compiled for one instruction set.
 struct InstructionSet {
@@ -27,6 +42,10 @@ struct InstructionSet {
   void (*multiply_rows)(const CsrView& matrix, RowRange rows, const double* x, double* y);
   /// The sum of entries [first, last), each times its entry of x.
   double (*sum_entries)(const CsrView& matrix, Index first, Index last, const double* x);
+  /// Sets y in the stripe's rows.
+  void (*multiply_stencil_stripe)(const StencilPart& part, const StencilStripe& stripe,
+                                  const double* x, double* y, Stores stores);
+  PanelLoops panels;
 };
 
 /// Those that this processor runs, widest first. The last is "portable".

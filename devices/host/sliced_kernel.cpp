@@ -33,7 +33,8 @@ Part empty_part(const CsrView& matrix, const Layout& layout, RowRange rows,
   const double leftovers = entries * layout.remainder_entries / std::max(1, matrix.nonzeros());
   const double untabled = leftovers + static_cast<double>(survey.streamed_terms) * slice_rows;
   const bool narrow =
-      (!survey.paired.empty() || untabled > entries / 100) && fits_float(matrix, rows);
+      (!survey.paired.empty() || untabled > entries / 100) &&
+      fits_float(matrix.values.subspan(matrix.row_starts[rows.first], entries_in(matrix, rows)));
   Part part{.footprint = {rows}, .narrow = narrow, .remainder = {.values = ValueArray(narrow)}};
   part.remainder.values.reserve(static_cast<std::size_t>(1.25 * leftovers));
   return part;
@@ -180,9 +181,7 @@ class SlicedKernel final : public Kernel {
       footprints_.push_back(part.footprint);
       plan_.bytes += bytes_of(part);
     }
-    // After so much traffic y would be gone from the shared cache too, so fetching it is waste.
-    stores_ = traffic_of(parts_.front()) > 32 * execution_.cache_bytes ? Stores::past_cache
-                                                                       : Stores::cached;
+    stores_ = stores_after(traffic_of(parts_.front()), execution_);
     plan_.storage = describe(parts_, execution_.instructions.name);
   }
 

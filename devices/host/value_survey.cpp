@@ -56,13 +56,6 @@ std::map<Offset, Sighting> sample(const CsrView& matrix, const Layout& layout, I
   return sightings;
 }
 
-bool is_plain_float(double value) {
-  const double size = std::abs(value);
-  return size == 0 ||
-         (size >= std::numeric_limits<float>::min() && size <= std::numeric_limits<float>::max() &&
-          static_cast<float>(size) == size);
-}
-
 /// Pairs halve the bytes but read them as many unaligned streams. From a nearby cache, one stream
 /// of all the values is quicker.
 bool pairs_pay(std::size_t pairs, std::size_t terms, std::int64_t cache_bytes) {
@@ -110,10 +103,13 @@ ValueSurvey survey_values(const CsrView& matrix, const Layout& layout, RowRange 
   return survey;
 }
 
-bool fits_float(const CsrView& matrix, RowRange rows) {
-  const double* values = matrix.values.data();
-  return std::all_of(values + matrix.row_starts[rows.first], values + matrix.row_starts[rows.last],
-                     [](double value) { return is_plain_float(value); });
+bool fits_float(std::span<const double> values) {
+  return std::ranges::all_of(values, [](double value) {
+    const double size = std::abs(value);
+    return size == 0 ||
+           (size >= std::numeric_limits<float>::min() &&
+            size <= std::numeric_limits<float>::max() && static_cast<float>(size) == size);
+  });
 }
 
 }  // namespace diasolve::host

@@ -23,7 +23,7 @@ struct ValueSurvey {
 ValueSurvey survey_values(const CsrView& matrix, const Layout& layout, RowRange rows,
                           std::int64_t cache_bytes);
 
-/// Whether float holds every value of these rows exactly, and none as a subnormal.
-bool fits_float(const CsrView& matrix, RowRange rows);
+/// Whether float holds every value exactly, and none as a subnormal.
+bool fits_float(std::span<const double> values);
 
 }  // namespace diasolve::host

@@ -111,11 +111,8 @@ class HostVectorUnit final : public VectorUnit, SweepWork {
   }
 
   Sums alone(Index rows, const Pass& pass) {
-    const auto threads = static_cast<int>(parts_.size());
-    const auto start = [&](std::int64_t part) { return static_cast<Index>(rows * part / threads); };
-    for_each_thread(threads, [&](int thread) {
-      run(pass, thread, {start(thread), start(thread + 1)}, 0);
-    });
+    for_each_share(static_cast<int>(parts_.size()), rows,
+                   [&](int thread, RowRange share) { run(pass, thread, share, 0); });
     return take_sums();
   }
 

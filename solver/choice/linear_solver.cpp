@@ -6,24 +6,11 @@
 #include <cmath>
 
 #include "devices/host/host_device.hpp"
+#include "solver/choice/posing.hpp"
 #include "support/agreement.hpp"
 
 namespace diasolve {
 namespace {
-
-void multiply_rows(std::span<double> rows, const std::vector<double>& factors) {
-  std::ranges::transform(factors, rows, rows.begin(), std::multiplies());
-}
-
-void divide_rows(std::span<double> rows, const std::vector<double>& factors) {
-  std::ranges::transform(rows, factors, rows.begin(), std::divides());
-}
-
-/// The power of two that brings b to a size whose square is in range; 1 for any ordinary b.
-double range_factor(double largest) {
-  if (largest == 0 || !std::isfinite(largest) || (largest > 1e-100 && largest < 1e100)) return 1;
-  return std::ldexp(1.0, std::clamp(-std::ilogb(largest), -1000, 1000));
-}
 
 /// CG can pass over long plateaus, and a whole factorisation has none.
 std::int64_t patience_of(const Rung& rung, std::int64_t most_iterations) {
@@ -39,77 +26,6 @@ GraphSize size_of_graph(const System& system, const std::optional<Lattice>& grid
 }
 
 }  // namespace
-
-/// Holds b and x in the units of the balanced system, and within range, for as long as it lives.
-struct LinearSolver::Posing {
-  Posing(LinearSolver& solver, const Vector& given_b, Vector& given_x, double least_atol)
-      : owner(solver), space(solver.operators().space()), b(&given_b), x(given_x) {
-    const Balance& balance = owner.balance_;
-    if (balance.scales_rows) multiply_rows(own_b().on_host(), balance.rows);
-    divide_rows(x.on_host(), balance.columns);
-    factor = range_factor(space.largest(*b));
-    if (factor != 1) {
-      space.combine(own_b(), factor * *b);
-      space.combine(x, factor * x);
-    }
-    const Tolerances& tolerances = owner.tolerances();
-    atol = factor * std::max(tolerances.atol, least_atol);
-    if (owner.situation_.traits.free_rows_symmetric)
-      unreachable = owner.subspace_->unreachable_part(*b);
-    criterion.emplace(space, *b, owner.weights_, tolerances.rtol, atol);
-    if (unreachable.from_rounding && unreachable.norm > criterion->tolerance() / 10) {
-      owner.subspace_->remove_means(own_b());
-      criterion.emplace(space, *b, owner.weights_, tolerances.rtol, atol);
-    }
-  }
-  Posing(const Posing&) = delete;
-  ~Posing() {
-    if (factor != 1) space.combine(x, 1 / factor * x);
-    multiply_rows(x.on_host(), owner.balance_.columns);
-  }
-
-  Vector& own_b() {
-    if (!copy) b = &copy.emplace(space.copy_of(*b));
-    return *copy;
-  }
-
-  Equations equations() {
-    Operators& operators = owner.operators();
-    return {space,
-            &operators.fast(),
-            operators.exact(),
-            *b,
-            x,
-            *criterion,
-            owner.system_.get(),
-            &*owner.subspace_,
-            [&operators]() -> Operator& {
-              operators.fall_back();
-              return operators.fast();
-            }};
-  }
-
-  bool has_solution() const {
-    return unreachable.from_rounding || unreachable.norm <= criterion->tolerance();
-  }
-
-  ResidualSize measure() {
-    Vector residual = space.zeros();
-    owner.operators().exact().multiply(x, residual);
-    space.combine(residual, 1 * *b, -1 * residual);
-    return criterion->measure(residual);
-  }
-
-  LinearSolver& owner;
-  Space& space;
-  const Vector* b;
-  Vector& x;
-  std::optional<Vector> copy;
-  double factor = 1;
-  double atol = 0;
-  Subspace::Unreachable unreachable;
-  std::optional<Criterion> criterion;
-};
 
 LinearSolver::LinearSolver(std::shared_ptr<System> system, const DeviceChoice& device,
                            SolverSettings settings, Hints hints)
@@ -143,15 +59,21 @@ void LinearSolver::follow_new_values() {
   for (std::vector<double>& mode : hints_.rigid_body_modes) divide_rows(mode, balance_.columns);
   situation_.traits = system_->traits();
   subspace_.emplace(*system_, hints_.finds_null_space);
-  if (situation_.is_left_to_us() || settings_.grid || settings_.preconditioner == diamg_name) {
-    situation_.grid = grid_of(*system_, settings_.grid);
-  }
+  if (needs_grid()) situation_.grid = grid_of(*system_, settings_.grid);
   if (!settings_.method && !settings_.preconditioner && situation_.graph.width == 0) {
     situation_.graph = size_of_graph(*system_, situation_.grid);
   }
   ladder_ = choose_ladder(situation_);
   rung_ = 0;
   move_to(reached);
+}
+
+bool LinearSolver::needs_grid() const {
+  return situation_.is_left_to_us() || settings_.grid || settings_.preconditioner == diamg_name;
+}
+
+std::optional<Lattice> LinearSolver::grid() const {
+  return needs_grid() ? situation_.grid : grid_of(*system_, {});
 }
 
 RungSolver& LinearSolver::rung_solver() {
@@ -220,7 +142,7 @@ Outcome LinearSolver::check(const Vector& b, Vector& x) {
 
 Outcome LinearSolver::solve(const Vector& b, Vector& x, SolveObserver& observer, Extras extras) {
   observer_ = &observer;
-  iterations_ = 0;
+  iterations_ = extras.iterations;
   handed_over_ = false;
   weights_.by_part = std::move(extras.part_weights);
   if (weights_.by_part && weights_.users_units)

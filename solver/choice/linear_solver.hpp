@@ -21,6 +21,15 @@ struct Hints {
   double solves = 1;
 };
 
+class JointCg;
+
+/// Right-hand sides that step together.
+struct JointSolve {
+  std::span<const std::span<const double>> b;
+  std::span<Vector> x;
+  std::span<std::int64_t> iterations;  // that each has had
+};
+
 /// Solves with a System, always to a checked residual, by climbing the ladder that was chosen for
 /// it. Collective.
 class LinearSolver final : SolveObserver {
@@ -34,6 +43,8 @@ class LinearSolver final : SolveObserver {
   RungSolver& rung_solver();
   Operators& operators() { return matrix_->operators(); }
   const Situation& situation() const { return situation_; }
+  /// That the matrix lies on. It is searched for now, unless the choice has needed it.
+  std::optional<Lattice> grid() const;
   const Subspace& subspace() const { return *subspace_; }
   const Tolerances& tolerances() const { return settings_.tolerances; }
   void set_tolerances(const Tolerances& tolerances) { settings_.tolerances = tolerances; }
@@ -42,11 +53,20 @@ class LinearSolver final : SolveObserver {
 
   struct Extras {
     StateArchive* saved = nullptr;  // a state to go on from, x included
+    std::int64_t iterations = 0;    // that x has had, which count towards the limit
     double least_atol = 0;
     std::optional<std::vector<double>> part_weights;  // see RowWeights
   };
   /// Improves on the x given. `observer` hears of an iteration 0 whenever a solver starts.
   Outcome solve(const Vector& b, Vector& x, SolveObserver& observer, Extras extras);
+  /// Whether the present solver has a joint form.
+  bool can_step_together();
+  /// Whether that pays for so many columns, the `first` of a run being among them or not.
+  bool should_step_together(Index columns, bool first);
+  /// Brings each x near its solution, for `solve` to check and finish. Gives an ending if the
+  /// iteration limit or a request has ended the run.
+  std::optional<Ending> step_together(const JointSolve& joint, SolveObserver& observer,
+                                      StateArchive* saved);
   /// Whether x has converged, with no iteration.
   Outcome check(const Vector& b, Vector& x);
   /// y = A x, in double.
@@ -59,6 +79,14 @@ class LinearSolver final : SolveObserver {
 
  private:
   struct Posing;
+  /// What a joint solve keeps of a column's Posing.
+  struct Posed {
+    bool ordinary;  // or else it is left to `solve`
+    double b_norm;
+    double first_residual;
+  };
+  Posed pose_for(JointCg& cg, std::span<const double> b, Vector& x, SolveObserver& observer);
+  bool needs_grid() const;
   Outcome climb(Equations& equations, StateArchive* saved);
   std::size_t next_rung(Ending ending) const;
   void move_to(const std::string& name);

@@ -158,7 +158,7 @@ Owned<Mat> preconditioning_matrix(const System& system, const Subspace& subspace
     std::vector<double> fixed(system.rows().size());
     for (const FixedRow& row : traits.fixed_rows) fixed[row.row] = 1;
     fixed = system.with_ghosts(fixed);
-    auto changed = std::make_unique<System>(system.comm(), system.as_block());
+    auto changed = std::make_unique<System>(system.comm(), system.view().as_block());
     changed->change_values([&](Index row, Index column, double value) {
       // With one more term on its diagonal, a floating part keeps one of its solutions.
       if (column == row && subspace.anchors_a_part(row)) value = value == 0 ? 1 : 2 * value;

@@ -2,6 +2,7 @@
 
 #include "solver/petsc/diamg.hpp"
 #include "solver/petsc/inner_ksp.hpp"
+#include "solver/petsc/ksp_preconditioner.hpp"
 #include "solver/petsc/ksp_reasons.hpp"
 #include "support/agreement.hpp"
 
@@ -131,10 +132,22 @@ std::optional<Ending> RungSolver::reason_not_to_start() const {
   return {};
 }
 
+double RungSolver::divergence() const {
+  double limit = 0;
+  check(KSPGetTolerances(ksp_, nullptr, nullptr, &limit, nullptr));
+  return limit;
+}
+
+bool RungSolver::is_unwatched_scaled_cg() const {
+  return method_name() == diacg_name && !is_watched(ksp_) &&
+         !groundwork_.petsc.reports_each_solve &&
+         (preconditioner_name() == PCNONE || is_plain_jacobi(pc_));
+}
+
 void RungSolver::solve(PosedSolve& posed) {
   set_up();
   Equations& equations = posed.equations;
-  check(KSPGetTolerances(ksp_, nullptr, nullptr, &posed.limits.divergence, nullptr));
+  posed.limits.divergence = divergence();
   Monitor monitor(equations, posed.limits, posed.observer, nullptr);
   if (const std::optional<Ending> refusal = reason_not_to_start()) {
     Vector residual = equations.space.zeros();

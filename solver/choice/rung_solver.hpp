@@ -14,6 +14,7 @@ struct PetscSettings {
   std::function<void(KSP)> customise;
   bool names_factor_package = false;
   bool names_asm_type = false;
+  bool reports_each_solve = false;  // as -ksp_converged_reason does
 };
 
 /// What a rung is built for. Its parts outlive the rung.
@@ -39,6 +40,10 @@ class RungSolver {
   /// Sets `posed.outcome`. One of PETSc's methods is repeated until the true residual passes.
   void solve(PosedSolve& posed);
 
+  /// Whether this is diacg with Jacobi or nothing, and PETSc has not been asked to report on it.
+  bool is_unwatched_scaled_cg() const;
+  /// -ksp_divtol.
+  double divergence() const;
   std::string method_name() const { return type_of(ksp_.get()); }
   std::string preconditioner_name() const { return type_of(pc_); }
 

@@ -61,16 +61,25 @@ void check_starts(const std::string& name, std::span<const Integer> starts,
 }
 
 template <class Integer>
-void copy_entries(const std::string& name, const CsrArrays& arrays, RowBlock& block) {
-  const std::span starts(static_cast<const Integer*>(arrays.row_starts), arrays.rows + 1);
-  check_starts(name, starts, arrays);
-  const Integer base = starts.front();
-  const std::span columns(static_cast<const Integer*>(arrays.column_indices), starts.back() - base);
-  block.row_starts.assign(starts.begin(), starts.end());
-  block.column_indices.assign(columns.begin(), columns.end());
-  block.values.assign(arrays.values, arrays.values + columns.size());
+std::span<const Integer> starts_in(const CsrArrays& arrays) {
+  return {static_cast<const Integer*>(arrays.row_starts),
+          static_cast<std::size_t>(arrays.rows) + 1};
+}
+
+/// Fills the block's rows, of which the first is row `first` of the arrays.
+template <class Integer>
+void copy_entries(const CsrArrays& arrays, GlobalIndex first, RowBlock& block) {
+  const Integer base = starts_in<Integer>(arrays).front();
+  const auto starts = starts_in<Integer>(arrays).subspan(first, block.rows.size() + 1);
+  const GlobalIndex from = starts.front() - base;
+  const GlobalIndex to = starts.back() - base;
+  const auto* const columns = static_cast<const Integer*>(arrays.column_indices);
+  block.row_starts.resize(starts.size());
+  std::ranges::transform(starts, block.row_starts.begin(),
+                         [&](Integer start) { return static_cast<Index>(start - starts.front()); });
+  block.column_indices.assign(columns + from, columns + to);
+  block.values.assign(arrays.values + from, arrays.values + to);
   if (base == 0) return;
-  for (Index& start : block.row_starts) --start;
   for (GlobalIndex& column : block.column_indices) column = std::max<GlobalIndex>(column, -1) - 1;
 }
 
@@ -125,9 +134,20 @@ void check_values(const std::string& name, const RowBlock& block) {
       block.values[entry]);
 }
 
+void fill_checked(const std::string& name, const CsrArrays& arrays, GlobalIndex first,
+                  RowBlock& block) {
+  (arrays.wide ? copy_entries<std::int64_t> : copy_entries<std::int32_t>)(arrays, first, block);
+  const bool ascending = check_columns(name, block);
+  check_values(name, block);
+  if (ascending) return;
+  close_up(block);
+  // A sum may have overflowed.
+  check_values(name, block);
+}
+
 }  // namespace
 
-RowBlock rows_from(MPI_Comm comm, const std::string& name, const CsrArrays& arrays) {
+RowBlock outline_of(MPI_Comm comm, const std::string& name, const CsrArrays& arrays) {
   agree(comm, [&] {
     if (arrays.rows < 0 || arrays.rows >= std::numeric_limits<Index>::max())
       refuse_array(name, fmt::format("a rank cannot hold {} rows", arrays.rows));
@@ -154,15 +174,36 @@ RowBlock rows_from(MPI_Comm comm, const std::string& name, const CsrArrays& arra
                                      "rank its own rows, with all the columns",
                                      *arrays.columns, rank_in(comm), block.columns));
     }
-    (arrays.wide ? copy_entries<std::int64_t> : copy_entries<std::int32_t>)(name, arrays, block);
-    const bool ascending = check_columns(name, block);
-    check_values(name, block);
-    if (ascending) return;
-    close_up(block);
-    // A sum may have overflowed.
-    check_values(name, block);
+    arrays.wide ? check_starts(name, starts_in<std::int64_t>(arrays), arrays)
+                : check_starts(name, starts_in<std::int32_t>(arrays), arrays);
   });
   return block;
+}
+
+RowBlock rows_from(MPI_Comm comm, const std::string& name, const CsrArrays& arrays) {
+  RowBlock block = outline_of(comm, name, arrays);
+  agree(comm, [&] { fill_checked(name, arrays, 0, block); });
+  return block;
+}
+
+HeldRows held_rows_from(MPI_Comm comm, const std::string& name, const CsrArrays& arrays,
+                        const Share& rows) {
+  const auto count = [](auto starts) { return GlobalIndex{starts.back() - starts.front()}; };
+  const GlobalIndex entries =
+      arrays.wide ? count(starts_in<std::int64_t>(arrays)) : count(starts_in<std::int32_t>(arrays));
+  const GlobalIndex piece_rows = 1 + RowGatherer::piece_entries * arrays.rows / (entries + 1);
+  HeldRows held;
+  agree(comm, [&] {
+    RowGatherer gatherer(rows, rows, entries);
+    RowBlock piece{.columns = rows.total};
+    for (GlobalIndex first = rows.first; first < rows.last; first = piece.rows.last) {
+      piece.rows = {first, std::min(first + piece_rows, rows.last), rows.total};
+      fill_checked(name, arrays, first - rows.first, piece);
+      gatherer.add(piece);
+    }
+    held = gatherer.finish();
+  });
+  return held;
 }
 
 void require_finite(MPI_Comm comm, const std::string& name, std::span<const double> values,

@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "support/row_block.hpp"
+#include "spmv/held_rows.hpp"
 
 // A caller's own arrays, which are checked and never changed. Faults are AgreedErrors.
 namespace diasolve {
@@ -24,8 +24,13 @@ struct CsrArrays {
   GlobalIndex room = std::numeric_limits<GlobalIndex>::max();  // of the last two, if known
 };
 
+/// Collective. The rows and columns, with no entries yet.
+RowBlock outline_of(MPI_Comm comm, const std::string& name, const CsrArrays& arrays);
 /// Collective. Repeated entries are added.
 RowBlock rows_from(MPI_Comm comm, const std::string& name, const CsrArrays& arrays);
+/// The same for a matrix whose outline is square and has these rows. It is taken in pieces.
+HeldRows held_rows_from(MPI_Comm comm, const std::string& name, const CsrArrays& arrays,
+                        const Share& rows);
 
 /// Collective. `values` has rows of `columns` numbers, of which the first is row `first` of the
 /// whole.

@@ -6,6 +6,7 @@ namespace diasolve {
 
 void Bicgstab::iterate(Operator& a, Preconditioner& m, Recurrence& recurrence) {
   Space& space = recurrence.space();
+  Vector& z = spare();
   while (recurrence.goes_on()) {
     const double norm = recurrence.residual();
     double rho = recurrence.has_direction ? space.dot(shadow_, r) : 0;

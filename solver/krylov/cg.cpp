@@ -7,6 +7,7 @@ namespace diasolve {
 
 void Cg::textbook(Operator& a, Preconditioner& m, Recurrence& recurrence) {
   Space& space = recurrence.space();
+  Vector& z = spare();
   while (recurrence.goes_on()) {
     m.apply(r, z);  // z = M⁻¹ r
     const double rz = space.dot(r, z);
@@ -42,8 +43,16 @@ void Cg::one_sweep(Operator& a, RowFactors d, Recurrence& recurrence) {
     extend_lanczos(alpha, beta);
     beta = std::max((rz - 2 * alpha * zq + alpha * alpha * qq) / rz, 0.0);  // r·z of r - αq
     sweep(alpha, beta);
+    q_is_lent_ = false;
     recurrence.stepped(std::sqrt(sums.rr));
+    if (q_is_lent_ && recurrence.has_direction && !recurrence.has_ended()) a.multiply(p, q);
   }
+}
+
+// The one-sweep loop has no z. It lends q to a check, and makes it again if the solve goes on.
+Vector& Cg::spare() {
+  q_is_lent_ = true;
+  return factors_ ? q : Method::spare();
 }
 
 void Cg::iterate(Operator& a, Preconditioner& m, Recurrence& recurrence) {

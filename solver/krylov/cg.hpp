@@ -14,6 +14,7 @@ class Cg final : public Method {
   void iterate(Operator& a, Preconditioner& m, Recurrence& recurrence) override;
   std::string prepare(const Operator& a, Preconditioner& m) override;
   void exchange(StateArchive& archive) override;
+  Vector& spare() override;
 
   /// Whether `sums` already holds r.z and z.z for the present r.
   bool looks_ahead() const { return factors_.has_value(); }
@@ -35,6 +36,7 @@ class Cg final : public Method {
   double curvature_sign_ = 0;       // of the first p.q
   double preconditioner_sign_ = 0;  // of the first r.z
   double last_alpha_ = 0;
+  bool q_is_lent_ = false;
 };
 
 }  // namespace diasolve

@@ -24,7 +24,7 @@ RowWeights::RowWeights(const System& system) {
   extreme = spread > (traits.free_rows_symmetric ? 1e16 : 1e8) || traits.weakest_diagonal < 1e-8;
   // Otherwise a residual that passes unweighted passes weighted.
   if (!(spread > slack)) return;
-  evened = largest_entries(system.view());
+  evened = system.view().largest_entries();
   for (double& scale : *evened) scale = 1 / std::max(scale, traits.smallest_scale);
 }
 

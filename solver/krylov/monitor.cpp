@@ -61,7 +61,8 @@ bool Monitor::at_rounding_level(const ResidualSize& truth) const {
   if (equations_.criterion.relative(truth.norm) > 1e-2) return false;
   double terms = equations_.criterion.b_norm();
   if (const System* system = equations_.system) {
-    terms += weighted_norm(system->comm(), equations_.x.on_host(), largest_entries(system->view()));
+    terms +=
+        weighted_norm(system->comm(), equations_.x.on_host(), system->view().largest_entries());
   }
   return truth.norm <= 100 * std::numeric_limits<double>::epsilon() * terms;
 }

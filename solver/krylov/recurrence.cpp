@@ -12,8 +12,6 @@ namespace {
 
 // A float32 recurrence is corrected each time that it has fallen this far below its peak.
 constexpr double correction_drop = 1e-2;
-// Below this share of |b| a recurrence in double says nothing about the true residual.
-constexpr double recurrence_floor = 1e-15;
 // Rows further apart than this do not fit into one vector of float32.
 constexpr double widest_float32_spread = 1e24;
 
@@ -29,8 +27,13 @@ bool is_time_to_take_update(std::int64_t steps) {
 void Method::move_to(Space& space) {
   if (std::exchange(space_, &space) == &space) return;
   r = space.zeros();
-  z = space.zeros();
+  spare_.reset();
   for (Vector* vector : vectors()) *vector = space.zeros();
+}
+
+Vector& Method::spare() {
+  if (!spare_) spare_ = space_->zeros();
+  return *spare_;
 }
 
 Recurrence::Recurrence(Method& method, Monitor& monitor)
@@ -76,7 +79,7 @@ bool Recurrence::steps_on_device(Preconditioner& m) const {
 }
 
 void Recurrence::start(bool x_is_zero) {
-  truth_ = monitor_.start(x_is_zero, method_.z);
+  truth_ = monitor_.start(x_is_zero, method_.spare());
   truth_is_current_ = x_is_zero || truth_.passes();
   replace_residual(false);
   aim_at_tolerance();
@@ -95,9 +98,7 @@ bool Recurrence::resume(StateArchive& saved) {
   std::string signature;
   saved.text("method", signature);
   if (signature != signature_) {
-    monitor_.notice(
-        "the solver, preconditioner or precision differs from the checkpoint's, so the solve goes "
-        "on from its x with a new direction");
+    monitor_.notice(std::string(new_direction_notice));
     return false;
   }
   exchange(saved);
@@ -155,7 +156,7 @@ void Recurrence::stepped(double norm) {
 
 std::optional<Ending> Recurrence::check_in_double() {
   if (measure().passes()) return Ending::converged;
-  Vector& true_residual = method_.z;
+  Vector& true_residual = method_.spare();
   space().combine(true_residual, 1 * true_residual, -1 * method_.r);
   const bool faithful = equations_.criterion.measure(true_residual).excess <= 0.5;
   if (faithful && residual_ > 0) {
@@ -195,7 +196,7 @@ void Recurrence::take_update() {
 
 const ResidualSize& Recurrence::measure() {
   if (update_) take_update();
-  truth_ = monitor_.measure(equations_.x, method_.z);
+  truth_ = monitor_.measure(equations_.x, method_.spare());
   truth_is_current_ = true;
   return truth_;
 }
@@ -205,7 +206,7 @@ void Recurrence::build_solution(Vector& into) {
 }
 
 void Recurrence::replace_residual(bool keep_direction) {
-  std::swap(method_.r, method_.z);
+  std::swap(method_.r, method_.spare());
   monitor_.clean(method_.r);
   residual_ = peak_ = equations_.space.norm(method_.r);
   if (on_device_) space().account().host_pass(0, 32.0 * method_.r.size());  // to scale and round it

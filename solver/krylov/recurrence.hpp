@@ -18,10 +18,17 @@ class Preconditioner {
 
 class Recurrence;
 
+/// Below this share of |b| a recurrence in double says nothing about the true residual.
+inline constexpr double recurrence_floor = 1e-15;
+
+inline constexpr std::string_view new_direction_notice =
+    "the solver, preconditioner or precision differs from the checkpoint's, so the solve goes on "
+    "from its x with a new direction";
+
 /// A method that updates x and r at each step. It keeps its vectors from solve to solve.
 class Method {
  public:
-  explicit Method(Space& space) : r(space.zeros()), z(space.zeros()), space_(&space) {}
+  explicit Method(Space& space) : r(space.zeros()), space_(&space) {}
   virtual ~Method() = default;
 
   /// Steps for as long as the recurrence goes on.
@@ -34,14 +41,17 @@ class Method {
   /// Makes its vectors anew, unless they are this Space's already.
   void move_to(Space& space);
 
+  /// A vector that is free between steps. It is made when it is first needed.
+  virtual Vector& spare();
+
   Vector r;
-  Vector z;  // free between steps
 
  private:
-  /// All but r and z.
+  /// All but r and the spare one.
   virtual std::vector<Vector*> vectors() = 0;
 
   Space* space_;
+  std::optional<Vector> spare_;
 };
 
 /// Runs a method, and holds its r to the true residual: checks it before calling a solve converged,
@@ -58,6 +68,7 @@ class Recurrence {
   // For the method.
   Space& space() const { return on_device_ ? equations_.space.on_device() : equations_.space; }
   bool goes_on() { return monitor_.goes_on(offer_); }
+  bool has_ended() const { return monitor_.ending().has_value(); }
   /// Once rounding matters, steps add up apart, and x takes their sum in one rounding at a check.
   Vector& moving_x() { return update_ ? *update_ : equations_.x; }
   /// False at a start or restart, until the method sets it.

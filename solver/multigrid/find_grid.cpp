@@ -6,6 +6,7 @@
 
 #include "solver/multigrid/grid_rows.hpp"
 #include "support/agreement.hpp"
+#include "support/threads.hpp"
 
 namespace diasolve {
 namespace {
@@ -40,9 +41,8 @@ std::optional<std::vector<GlobalIndex>> distances_in(MPI_Comm comm, const RowsVi
   return std::vector(found.begin(), found.end());
 }
 
-/// Collective.
-LatticeFit try_sides(MPI_Comm comm, const GridRows& rows, const Coordinates& sides,
-                     std::span<const RowRange> stretches) {
+LatticeFit fit_of(const GridRows& rows, const Coordinates& sides,
+                  std::span<const RowRange> stretches) {
   const SlotFinder finder(sides);
   LatticeFit fit;
   const auto note = [&](const multigrid::RowGroup& group) {
@@ -66,8 +66,24 @@ LatticeFit try_sides(MPI_Comm comm, const GridRows& rows, const Coordinates& sid
       rows.for_each_group(finder, {std::exchange(rest.first, last), last}, note);
     }
   }
+  return fit;
+}
+
+/// Collective.
+LatticeFit over_ranks(MPI_Comm comm, LatticeFit fit) {
   MPI_Allreduce(MPI_IN_PLACE, &fit, sizeof fit, MPI_BYTE, MPI_BOR, comm);
   return fit;
+}
+
+/// Collective. On all the rows.
+LatticeFit try_sides(MPI_Comm comm, const GridRows& rows, const Coordinates& sides) {
+  std::vector<LatticeFit> fits(rows.view().threads);
+  for_each_share(rows.view().threads, rows.size(), [&](int thread, RowRange share) {
+    fits[thread] = fit_of(rows, sides, {&share, 1});
+  });
+  for (std::size_t thread = 1; thread < fits.size(); ++thread)
+    MPI_Reduce_local(&fits[thread], fits.data(), sizeof(LatticeFit), MPI_BYTE, MPI_BOR);
+  return over_ranks(comm, fits.front());
 }
 
 /// Collective. Of the candidates that fit these rows, that with the simplest stencil.
@@ -77,7 +93,7 @@ std::optional<Lattice> best_fit(MPI_Comm comm, const GridRows& rows,
   std::optional<Lattice> best;
   int least_cost = 0;
   for (const Coordinates& sides : candidates) {
-    const LatticeFit fit = try_sides(comm, rows, sides, stretches);
+    const LatticeFit fit = over_ranks(comm, fit_of(rows, sides, stretches));
     if (fit.failed != 0 || (best && fit.cost() >= least_cost)) continue;
     best = fit.lattice(sides);
     least_cost = fit.cost();
@@ -91,7 +107,6 @@ std::optional<Lattice> find_grid(MPI_Comm comm, const RowsView& rows) {
   const GlobalIndex size = rows.rows.total;
   if (size == 0 || size != rows.columns.total) return std::nullopt;
   const GridRows grid_rows(comm, rows, {});
-  const std::array everything{RowRange{0, rows.rows.size()}};
   // A sample nearly always shows the sides. It can miss an axis where most cells are inactive.
   for (const GlobalIndex step : {divide_up(size, sampled_rows), GlobalIndex{1}}) {
     const std::vector<RowRange> sample = multigrid::sample_rows(rows.rows, step);
@@ -99,7 +114,7 @@ std::optional<Lattice> find_grid(MPI_Comm comm, const RowsView& rows) {
     if (!distances) break;
     const auto best = best_fit(comm, grid_rows, candidate_sides(size, *distances), sample);
     if (step == 1 || !best) return best;
-    const auto whole = try_sides(comm, grid_rows, best->sides, everything).lattice(best->sides);
+    const auto whole = try_sides(comm, grid_rows, best->sides).lattice(best->sides);
     if (whole) return whole;
   }
   return std::nullopt;
@@ -114,8 +129,7 @@ std::optional<Lattice> fit_grid(MPI_Comm comm, const RowsView& rows,
     rest /= side;
   }
   if (rest != 1 || rows.rows.total != rows.columns.total) return std::nullopt;
-  const std::array everything{RowRange{0, rows.rows.size()}};
-  return try_sides(comm, GridRows(comm, rows, points), sides, everything).lattice(sides);
+  return try_sides(comm, GridRows(comm, rows, points), sides).lattice(sides);
 }
 
 }  // namespace diasolve

@@ -2,8 +2,8 @@
 
 #include <mpi.h>
 
-#include "solver/system/rows_view.hpp"
 #include "spmv/grid.hpp"
+#include "spmv/rows_view.hpp"
 
 namespace diasolve {
 

@@ -1,10 +1,9 @@
 #pragma once
 
 #include "solver/multigrid/lines.hpp"
+#include "solver/multigrid/orientation.hpp"
 
 namespace diasolve::multigrid {
-
-enum class Orientation { plain, transposed };
 
 /// One level's matrix. It keeps each row's sum in place of its diagonal entry: smooth errors see
 /// only that sum, and float32 could not recover it from the entries.

@@ -23,9 +23,10 @@ bool repeats(const CsrView& part, RowRange rows, PointOf point_of) {
   return other_columns == 0;
 }
 
-bool has_value(const CsrView& part, RowRange rows, std::size_t position) {
-  for (Index row = rows.first; row < rows.last; ++row) {
-    if (part.values[part.row_starts[row] + position] != 0) return true;
+template <class ValueAt>
+bool has_value(Index count, ValueAt value_at) {
+  for (Index i = 0; i < count; ++i) {
+    if (value_at(i) != 0) return true;
   }
   return false;
 }
@@ -66,21 +67,25 @@ void GridRows::for_each_run(const Coordinates& sides, RowRange rows,
   }
 }
 
-bool GridRows::repeat_pattern(RowRange rows) const {
-  return repeats(rows_.own, rows, [](Index column) { return column; }) &&
-         (points_.empty() ||
-          repeats(rows_.own, rows, [&](Index column) { return points_[column]; })) &&
-         (rows_.foreign.rows == 0 ||
-          repeats(rows_.foreign, rows, [&](Index ghost) { return ghost_point(ghost); }));
+bool GridRows::repeat_points(RowRange rows, std::span<const Strand> own) const {
+  GlobalIndex jumps = 0;
+  for (const Strand& strand : points_.empty() ? std::span<const Strand>() : own) {
+    for (Index column = rows.first + strand.offset; column < rows.last + strand.offset; ++column)
+      jumps |= points_[column] - points_[column - 1] - 1;
+  }
+  return jumps == 0 && (rows_.foreign.rows == 0 || repeats(rows_.foreign, rows, [&](Index ghost) {
+                          return ghost_point(ghost);
+                        }));
 }
 
-Index GridRows::end_of_group(RowRange rows) const {
+Index GridRows::end_of_group(RowRange rows, std::span<const Strand> own) const {
+  rows.last = rows_.own.end_of_run(rows);
   Index end = rows.first + 1;
-  if (end == rows.last || !repeat_pattern({end, end + 1})) return end;
+  if (end == rows.last || !repeat_points({end, end + 1}, own)) return end;
   for (const Index stride : {64, 8, 1}) {
     while (end < rows.last) {
       const Index next = end + std::min(stride, rows.last - end);
-      if (!repeat_pattern({end, next})) break;
+      if (!repeat_points({end, next}, own)) break;
       end = next;
     }
   }
@@ -96,9 +101,8 @@ void GridRows::find_slots(const SlotFinder& finder, RowGroup& group) const {
     return slot;
   };
   group.own_slots.clear();
-  for (const Index column : rows_.own.columns_of(row)) {
-    group.own_slots.push_back(slot_at(point_of(column)));
-  }
+  for (const Strand& strand : group.own)
+    group.own_slots.push_back(slot_at(point_of(row + strand.offset)));
   group.foreign_slots.clear();
   if (rows_.foreign.rows == 0) return;
   for (const Index ghost : rows_.foreign.columns_of(row)) {
@@ -114,7 +118,8 @@ void GridRows::for_each_group(const SlotFinder& finder, RowRange rows,
     for (Index first = run.first; first < run.last; first = group.rows.last) {
       const GlobalIndex alike = point[0] == 0 || point[0] == side - 1 ? 1 : side - 1 - point[0];
       const auto limit = static_cast<Index>(std::min<GlobalIndex>(run.last, first + alike));
-      group.rows = {first, end_of_group({first, limit})};
+      rows_.own.find_strands(first, group.own);
+      group.rows = {first, end_of_group({first, limit}, group.own)};
       group.place = finder.place_of(point);
       find_slots(finder, group);
       visit(group);
@@ -125,15 +130,19 @@ void GridRows::for_each_group(const SlotFinder& finder, RowRange rows,
 
 std::optional<Stencil> GridRows::slots_in_use(const RowGroup& group) const {
   Stencil used = 0;
-  const auto add = [&](const CsrView& part, const std::vector<int>& slots) {
+  const auto add = [&](const std::vector<int>& slots, auto value_at) {
     for (std::size_t position = 0; position < slots.size(); ++position) {
-      if (!has_value(part, group.rows, position)) continue;
+      if (!has_value(group.rows.size(), [&](Index i) { return value_at(position, i); })) continue;
       if (slots[position] == no_slot) return false;
       used |= Stencil{1} << slots[position];
     }
     return true;
   };
-  if (add(rows_.own, group.own_slots) && add(rows_.foreign, group.foreign_slots)) return used;
+  const auto own = [&](std::size_t position, Index i) { return group.own[position][i]; };
+  const auto foreign = [&](std::size_t position, Index i) {
+    return rows_.foreign.values[rows_.foreign.row_starts[group.rows.first + i] + position];
+  };
+  if (add(group.own_slots, own) && add(group.foreign_slots, foreign)) return used;
   return std::nullopt;
 }
 

@@ -3,18 +3,19 @@
 #include <functional>
 
 #include "solver/multigrid/exchange.hpp"
-#include "solver/system/rows_view.hpp"
 #include "spmv/grid.hpp"
+#include "spmv/rows_view.hpp"
 
 namespace diasolve::multigrid {
 
 using Coordinates = std::array<GlobalIndex, 3>;
 
-/// Neighbouring rows whose entries fill the same slots, so that their values form a dense table.
-/// Each of their own columns is one more than in the row before.
+/// Neighbouring rows whose entries fill the same slots. Each of their own columns is one more than
+/// in the row before.
 struct RowGroup {
   RowRange rows;
   int place = 0;
+  std::vector<Strand> own;
   std::vector<int> own_slots;  // of each entry in a row; may be no_slot
   std::vector<int> foreign_slots;
 
@@ -64,9 +65,10 @@ class GridRows {
   }
   /// The exchange that answers, and the rows of this rank that others have as ghosts.
   std::pair<Exchange, std::vector<GlobalIndex>> ask_owners() const;
-  /// Whether each of these rows has the entries of the row before it, one point further on.
-  bool repeat_pattern(RowRange rows) const;
-  Index end_of_group(RowRange rows) const;
+  /// Whether each of these rows, which have the own pattern of the row before them, has its entries
+  /// one point further on.
+  bool repeat_points(RowRange rows, std::span<const Strand> own) const;
+  Index end_of_group(RowRange rows, std::span<const Strand> own) const;
   void find_slots(const SlotFinder& finder, RowGroup& group) const;
 
   MPI_Comm comm_;

@@ -65,25 +65,29 @@ void Converter::convert_row(const RowGroup& group, Index row, float* arrays, std
   double sum = 0;
   double magnitude = 0;
   double diagonal = 0;
-  const auto add = [&](const CsrView& part, const std::vector<int>& slots,
-                       const std::vector<char>& isolated_columns) {
-    for (std::size_t k = 0; k < slots.size(); ++k) {
-      const std::size_t entry = part.row_starts[row] + k;
-      const bool dropped = isolated || (!isolated_columns.empty() &&
-                                        isolated_columns[part.column_indices[entry]] != 0);
-      const double value = dropped ? 0 : part.values[entry];
-      sum += value;
-      magnitude += std::abs(part.values[entry]);
-      if (slots[k] == centre_slot) diagonal = value;
-      if (!expects(slots[k])) {
-        if (part.values[entry] != 0) surprised_ = true;
-      } else if (arrays_[slots[k]] != no_slot) {
-        arrays[arrays_[slots[k]] * pitch] = static_cast<float>(value * scale_);
-      }
+  const auto add = [&](int slot, double given, const std::vector<char>& isolated_columns,
+                       Index column) {
+    const bool dropped = isolated || (!isolated_columns.empty() && isolated_columns[column] != 0);
+    const double value = dropped ? 0 : given;
+    sum += value;
+    magnitude += std::abs(given);
+    if (slot == centre_slot) diagonal = value;
+    if (!expects(slot)) {
+      if (given != 0) surprised_ = true;
+    } else if (arrays_[slot] != no_slot) {
+      arrays[arrays_[slot] * pitch] = static_cast<float>(value * scale_);
     }
   };
-  add(rows_.view().own, group.own_slots, isolated_rows_);
-  add(rows_.view().foreign, group.foreign_slots, isolated_ghosts_);
+  for (std::size_t k = 0; k < group.own.size(); ++k) {
+    const Strand& strand = group.own[k];
+    add(group.own_slots[k], strand[row - group.rows.first], isolated_rows_, row + strand.offset);
+  }
+  const CsrView& foreign = rows_.view().foreign;
+  for (std::size_t k = 0; k < group.foreign_slots.size(); ++k) {
+    const std::size_t entry = foreign.row_starts[row] + k;
+    add(group.foreign_slots[k], foreign.values[entry], isolated_ghosts_,
+        foreign.column_indices[entry]);
+  }
   arrays[array_of_sums_ * pitch] =
       std::abs(sum) > rounding_share * magnitude ? static_cast<float>(sum * scale_) : 0;
   if (!isolated && magnitude <= isolation_ratio * std::abs(diagonal)) surprised_ = true;
@@ -100,9 +104,8 @@ bool Converter::convert_densely(const RowGroup& group, float* arrays, std::ptrdi
       targets[k] = arrays + arrays_[slot] * pitch;
     }
   }
-  const CsrView& own = rows_.view().own;
   const auto [isolated, surprising] =
-      kernels_.spread({.values = own.values.data() + own.row_starts[group.rows.first],
+      kernels_.spread({.strands = group.own,
                        .rows = group.rows.size(),
                        .diagonal = group.position_of_diagonal(),
                        .targets = std::span(targets).first(group.own_slots.size()),
@@ -115,7 +118,8 @@ bool Converter::convert_densely(const RowGroup& group, float* arrays, std::ptrdi
 
 std::vector<char> Converter::touch_isolated(const RowGroup& group) const {
   std::vector<char> touch(group.rows.size());
-  for (const Index first_column : rows_.view().own.columns_of(group.rows.first)) {
+  for (const Strand& strand : group.own) {
+    const Index first_column = group.rows.first + strand.offset;
     std::transform(touch.begin(), touch.end(), isolated_rows_.begin() + first_column, touch.begin(),
                    std::bit_or());
   }

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "solver/multigrid/lines.hpp"
+#include "spmv/block_view.hpp"
 
 namespace diasolve::multigrid {
 
@@ -68,7 +69,7 @@ constexpr double isolation_ratio = 1 + 1e-9;
 struct DenseRows {
   static constexpr Index fewest = most_lanes / 2;
 
-  const double* values;
+  std::span<const Strand> strands;
   Index rows;
   std::size_t diagonal;             // its position in a row
   std::span<float* const> targets;  // by position; null for what is not kept

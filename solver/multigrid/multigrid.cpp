@@ -11,15 +11,16 @@
 #include "support/agreement.hpp"
 
 namespace diasolve {
+namespace {
 
 using multigrid::Level;
 using multigrid::Orientation;
 
 /// Carries the caller's doubles to the levels' floats and back.
-class Multigrid::Cycle {
+class HostCycle final : public Multigrid {
  public:
-  Cycle(MPI_Comm comm, const multigrid::GridRows& rows, const Lattice& lattice,
-        const MultigridSettings& settings)
+  HostCycle(MPI_Comm comm, const multigrid::GridRows& rows, const Lattice& lattice,
+            const MultigridSettings& settings)
       : comm_(comm),
         account_(settings.account ? settings.account : std::make_shared<Account>()),
         placement_({comm_.get(), rank_in(comm), size_of(comm), settings.threads,
@@ -30,8 +31,8 @@ class Multigrid::Cycle {
         finest_(std::move(intake_.matrix)),
         cost_(finest_, placement_) {}
 
-  void apply(Orientation orientation, std::span<const double> r, std::span<double> z);
-  std::string describe() const;
+  void apply(Orientation orientation, const Vector& given, Vector& result) override;
+  std::string describe() const override;
 
  private:
   /// Starts the cycle on scale r, and returns the size of its largest entry.
@@ -50,7 +51,7 @@ class Multigrid::Cycle {
   std::vector<double> staged_;
 };
 
-float Multigrid::Cycle::start(Orientation orientation, std::span<const double> r, double scale) {
+float HostCycle::start(Orientation orientation, std::span<const double> r, double scale) {
   const multigrid::Slab& slab = placement_.slab();
   const multigrid::Kernels& kernels = *slab.team.kernels;
   const multigrid::Diagonal inverse_pivots = finest_.factors().inverse_pivots();
@@ -75,7 +76,7 @@ float Multigrid::Cycle::start(Orientation orientation, std::span<const double> r
   return largest;
 }
 
-double Multigrid::Cycle::largest_of(std::span<const double> r) const {
+double HostCycle::largest_of(std::span<const double> r) const {
   double largest = 0;
   auto isolated = intake_.isolated.begin();
   for (Index row = 0; row < std::ssize(r); ++row) {
@@ -89,7 +90,7 @@ double Multigrid::Cycle::largest_of(std::span<const double> r) const {
   return largest;
 }
 
-void Multigrid::Cycle::finish(Orientation orientation, double scale, std::span<double> z) {
+void HostCycle::finish(Orientation orientation, double scale, std::span<double> z) {
   const multigrid::Slab& slab = placement_.slab();
   finest_.finish(orientation, [&](int, Index plane) {
     for (Index y = slab.sides[1] - 1; y >= 0; --y) {
@@ -106,8 +107,9 @@ void Multigrid::Cycle::finish(Orientation orientation, double scale, std::span<d
   placement_.unstage(staged_, z);
 }
 
-void Multigrid::Cycle::apply(Orientation orientation, std::span<const double> r,
-                             std::span<double> z) {
+void HostCycle::apply(Orientation orientation, const Vector& given, Vector& result) {
+  const std::span<const double> r = given.on_host();
+  const std::span<double> z = result.on_host_to_overwrite();
   const Account::Scope charged(*account_, SolvePhase::preconditioner);
   cost_.charge(*account_);
   placement_.stage(r, staged_);
@@ -129,7 +131,7 @@ void Multigrid::Cycle::apply(Orientation orientation, std::span<const double> r,
   for (const auto [row, inverse] : intake_.isolated) z[row] = inverse * r[row];
 }
 
-std::string Multigrid::Cycle::describe() const {
+std::string HostCycle::describe() const {
   std::string text;
   int number = 0;
   for (const Level* level = &finest_; level != nullptr; level = level->next()) {
@@ -139,23 +141,12 @@ std::string Multigrid::Cycle::describe() const {
   return text;
 }
 
-Multigrid::Multigrid(MPI_Comm comm, const RowsView& rows, const Lattice& lattice,
-                     const MultigridSettings& settings, std::span<const GlobalIndex> points)
-    : cycle_(std::make_unique<Cycle>(comm, multigrid::GridRows(comm, rows, points), lattice,
-                                     settings)) {}
+}  // namespace
 
-Multigrid::Multigrid(Multigrid&& other) noexcept = default;
-Multigrid& Multigrid::operator=(Multigrid&& other) noexcept = default;
-Multigrid::~Multigrid() = default;
-
-void Multigrid::apply(std::span<const double> r, std::span<double> z) {
-  cycle_->apply(Orientation::plain, r, z);
+std::unique_ptr<Multigrid> multigrid_on_host(const GridSystem& system) {
+  const auto& [comm, rows, lattice, settings, points] = system;
+  return std::make_unique<HostCycle>(comm, multigrid::GridRows(comm, rows, points), lattice,
+                                     settings);
 }
-
-void Multigrid::apply_transpose(std::span<const double> r, std::span<double> z) {
-  cycle_->apply(Orientation::transposed, r, z);
-}
-
-std::string Multigrid::describe() const { return cycle_->describe(); }
 
 }  // namespace diasolve

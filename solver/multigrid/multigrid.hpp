@@ -5,8 +5,10 @@
 #include <memory>
 #include <string>
 
-#include "solver/system/rows_view.hpp"
+#include "devices/vector.hpp"
+#include "solver/multigrid/orientation.hpp"
 #include "spmv/grid.hpp"
+#include "spmv/rows_view.hpp"
 
 namespace diasolve {
 
@@ -21,28 +23,28 @@ struct MultigridSettings {
 };
 
 /// One V-cycle of structured multigrid, as a preconditioner. docs/multigrid.md has the method.
-/// Construction, destruction and the two applications are collective.
+/// Making, applying and destroying one are collective.
 class Multigrid {
  public:
-  /// The lattice is from find_grid or fit_grid. `points`, if not empty, has each row's index on it.
-  /// Keeps neither the rows nor the points.
-  Multigrid(MPI_Comm comm, const RowsView& rows, const Lattice& lattice,
-            const MultigridSettings& settings, std::span<const GlobalIndex> points = {});
-  Multigrid(Multigrid&& other) noexcept;
-  Multigrid& operator=(Multigrid&& other) noexcept;
-  ~Multigrid();
+  virtual ~Multigrid() = default;
 
   /// z is about the inverse of the matrix times r; in a row that has only its diagonal entry, it is
   /// exactly that. They may not overlap. If r is not finite, z is NaN.
-  void apply(std::span<const double> r, std::span<double> z);
-  void apply_transpose(std::span<const double> r, std::span<double> z);
-
+  virtual void apply(multigrid::Orientation orientation, const Vector& r, Vector& z) = 0;
   /// The levels, one line each.
-  std::string describe() const;
-
- private:
-  class Cycle;
-  std::unique_ptr<Cycle> cycle_;
+  virtual std::string describe() const = 0;
 };
+
+/// What a cycle is made from. It keeps neither the rows nor the points.
+struct GridSystem {
+  MPI_Comm comm;
+  RowsView rows;
+  Lattice lattice;  // from find_grid or fit_grid
+  MultigridSettings settings;
+  std::span<const GlobalIndex>
+      points;  // each row's index on the lattice, unless that is its number
+};
+
+std::unique_ptr<Multigrid> multigrid_on_host(const GridSystem& system);
 
 }  // namespace diasolve

@@ -16,8 +16,9 @@ using HalfVector [[gnu::vector_size(2 * lanes)]] = float;
 using HalfDoubles [[gnu::vector_size(4 * lanes)]] = double;
 
 template <int... lane>
-HWY_INLINE HalfDoubles load_strided(const double* values, std::size_t stride,
+HWY_INLINE HalfDoubles load_strided(const double* values, std::ptrdiff_t stride,
                                     std::integer_sequence<int, lane...> /*all*/) {
+  if (stride == 1) return HalfDoubles{values[lane]...};
   return HalfDoubles{values[lane * stride]...};
 }
 
@@ -30,7 +31,6 @@ inline std::pair<bool, bool> spread(const DenseRows& given) {
   HalfDoubles unexpected{};
   for (Index next = 0; next < rows.rows; next += count) {
     const Index i = std::min(next, rows.rows - count);
-    const double* values = rows.values + i * length;
     const auto put = [&](HalfDoubles wide, float* target) {
       const HalfVector narrow = __builtin_convertvector(wide * rows.scale, HalfVector);
       std::memcpy(target + i, &narrow, sizeof narrow);
@@ -39,8 +39,11 @@ inline std::pair<bool, bool> spread(const DenseRows& given) {
     HalfDoubles magnitudes{};
     HalfDoubles diagonal{};
     for (std::size_t k = 0; k < length; ++k) {
-      prefetch(values + 512 + k * count);
-      const auto value = load_strided(values + k, length, std::make_integer_sequence<int, count>());
+      const std::ptrdiff_t stride = rows.strands[k].stride;
+      const double* values = rows.strands[k].values + i * stride;
+      // Compressed rows are one stream, which the strands fetch between them.
+      prefetch(values + (stride > 1 ? 512 + k * count : 128 * stride));
+      const auto value = load_strided(values, stride, std::make_integer_sequence<int, count>());
       const HalfDoubles size = value > -value ? value : -value;
       sum += value;
       magnitudes += size;

@@ -82,7 +82,7 @@ Slab Slab::balanced() const {
 void for_each_block(const std::vector<RowRange>& blocks,
                     const std::function<void(int, RowRange)>& work) {
   if (blocks.empty()) return;
-  host::for_each_thread(static_cast<int>(blocks.size()), [&](int block) {
+  for_each_thread(static_cast<int>(blocks.size()), [&](int block) {
     [[maybe_unused]] const FlushToZero flush;
     work(block, blocks[block]);
   });

@@ -13,15 +13,6 @@ IsolatedRow isolated_row(Index row, double diagonal) {
   return {row, diagonal == 0 ? 0 : 1 / diagonal};
 }
 
-double magnitude_of(const CsrView& part, Index row) {
-  double sum = 0;
-  if (part.rows == 0) return sum;
-  for (Index entry = part.row_starts[row]; entry < part.row_starts[row + 1]; ++entry) {
-    sum += std::abs(part.values[entry]);
-  }
-  return sum;
-}
-
 /// Collective. Looks at every `step`th stretch of rows.
 Survey survey_stretches(const GridRows& rows, const Placement& placement, GlobalIndex step) {
   const RowsView& view = rows.view();
@@ -37,9 +28,10 @@ Survey survey_stretches(const GridRows& rows, const Placement& placement, Global
     off_lattice |= !slots;
     const std::size_t centre = group.position_of_diagonal();
     for (Index row = group.rows.first; row < group.rows.last; ++row) {
-      const double magnitude = magnitude_of(view.own, row) + magnitude_of(view.foreign, row);
+      double magnitude = 0;
+      view.for_each_local(row, [&](Index, double value) { magnitude += std::abs(value); });
       const double diagonal =
-          centre < group.own_slots.size() ? view.own.values[view.own.row_starts[row] + centre] : 0;
+          centre < group.own.size() ? group.own[centre][row - group.rows.first] : 0;
       if (magnitude <= isolation_ratio * std::abs(diagonal)) {
         survey.isolated.push_back(isolated_row(row, diagonal));
         continue;
@@ -83,19 +75,28 @@ Survey survey_rows(const GridRows& rows, const Placement& placement) {
 
 std::optional<Survey> survey_sample(const GridRows& rows, const Placement& placement) {
   const RowsView& view = rows.view();
-  const auto has_only_diagonal = [&](Index row) {
-    return view.own.row_length(row) == 1 && view.own.columns_of(row)[0] == row &&
-           (view.foreign.rows == 0 || view.foreign.row_length(row) == 0);
+  const auto lone_diagonal = [&](Index row) {
+    std::optional<double> found;
+    if (view.row_length(row) != 1) return found;
+    view.own.for_each_in_row(row, [&](Index column, double value) {
+      if (column == row) found = value;
+    });
+    return found;
   };
   Survey survey = survey_stretches(rows, placement, 31);
   const bool others = std::any_of(survey.isolated.begin(), survey.isolated.end(),
-                                  [&](IsolatedRow found) { return !has_only_diagonal(found.row); });
+                                  [&](IsolatedRow found) { return !lone_diagonal(found.row); });
   MPI_Comm comm = placement.slab().team.comm;
   if (on_any_rank(comm, others)) return std::nullopt;
   survey.isolated.clear();
-  for (Index row = 0; row < rows.size(); ++row) {
-    if (!has_only_diagonal(row)) continue;
-    survey.isolated.push_back(isolated_row(row, view.own.values[view.own.row_starts[row]]));
+  for (Index row = 0; row < rows.size();) {
+    if (view.own.row_length(row) != 1) {
+      row = view.own.known_end_of_run(row);
+      continue;
+    }
+    if (const auto diagonal = lone_diagonal(row))
+      survey.isolated.push_back(isolated_row(row, *diagonal));
+    ++row;
   }
   survey.any_isolated = on_any_rank(comm, !survey.isolated.empty());
   return survey;

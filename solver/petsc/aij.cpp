@@ -9,6 +9,7 @@ namespace {
 
 /// The arrays that PETSc needs in a form of its own. It never frees those that it is given.
 struct Copies {
+  Csr own;  // of a system that is held by diagonals
   std::vector<PetscInt> own_starts, own_columns, foreign_starts, foreign_columns;
   std::vector<double> foreign_values;
 };
@@ -24,10 +25,11 @@ PetscInt* as_petsc_indices(std::span<const Narrow> indices, std::vector<PetscInt
 }
 
 /// PETSc's orderings read the lower triangle alone, so the upper one is folded onto it.
-RowBlock gather_folded_pattern(MPI_Comm comm, std::span<const RowBlock* const> matrices) {
+RowBlock gather_folded_pattern(MPI_Comm comm, std::span<const RowsView> matrices) {
   std::vector<Index> ends;
-  for (const RowBlock* matrix : matrices) {
-    matrix->for_each_entry([&](GlobalIndex row, GlobalIndex column, double) {
+  for (const RowsView& matrix : matrices) {
+    matrix.for_each_entry([&](Index own_row, GlobalIndex column, double) {
+      const GlobalIndex row = matrix.rows.first + own_row;
       if (row != column)
         ends.insert(ends.end(), {static_cast<Index>(std::max(row, column)),
                                  static_cast<Index>(std::min(row, column))});
@@ -37,7 +39,7 @@ RowBlock gather_folded_pattern(MPI_Comm comm, std::span<const RowBlock* const> m
   counts[0] = static_cast<int>(ends.size());
   ends = deal<Index>(comm, ends, counts);
 
-  const GlobalIndex rows = rank_in(comm) == 0 ? matrices.front()->columns : 0;
+  const GlobalIndex rows = rank_in(comm) == 0 ? matrices.front().rows.total : 0;
   std::vector<int> lengths(rows);
   for (std::size_t i = 0; i < ends.size(); i += 2) ++lengths[ends[i]];
   std::vector<int> next = starts_of(lengths);
@@ -59,9 +61,11 @@ RowBlock gather_folded_pattern(MPI_Comm comm, std::span<const RowBlock* const> m
 Owned<Mat> aij(const System& system, int block_size) {
   const RowsView& view = system.view();
   auto copies = std::make_unique<Copies>();
-  PetscInt* starts = as_petsc_indices(view.own.row_starts, copies->own_starts);
-  PetscInt* columns = as_petsc_indices(view.own.column_indices, copies->own_columns);
-  auto* values = const_cast<double*>(view.own.values.data());
+  CsrView own;
+  agree(system.comm(), [&] { own = view.own.compressed(copies->own); });
+  PetscInt* starts = as_petsc_indices(own.row_starts, copies->own_starts);
+  PetscInt* columns = as_petsc_indices(own.column_indices, copies->own_columns);
+  auto* values = const_cast<double*>(own.values.data());
   Owned<Mat> matrix;
   if (size_of(system.comm()) == 1) {
     check(MatCreateSeqAIJWithArrays(system.comm(), view.own.rows, view.own.columns, starts, columns,
@@ -91,12 +95,12 @@ Owned<Mat> aij(std::unique_ptr<System> system, int block_size) {
   return matrix;
 }
 
-std::vector<Index> rcm_positions(MPI_Comm comm, std::span<const RowBlock* const> matrices) {
-  RowBlock pattern = gather_folded_pattern(comm, matrices);
-  std::vector<Index> positions(matrices.front()->columns);
+std::vector<Index> rcm_positions(MPI_Comm comm, std::span<const RowsView> matrices) {
+  const RowBlock pattern = gather_folded_pattern(comm, matrices);
+  std::vector<Index> positions(matrices.front().rows.total);
   agree(comm, [&] {
     if (rank_in(comm) != 0) return;
-    const Owned<Mat> graph = aij(std::make_unique<System>(PETSC_COMM_SELF, std::move(pattern)));
+    const Owned<Mat> graph = aij(std::make_unique<System>(PETSC_COMM_SELF, pattern));
     Owned<IS> rows;
     Owned<IS> columns;
     check(MatGetOrdering(graph, MATORDERINGRCM, rows.out(), columns.out()));

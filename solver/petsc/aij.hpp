@@ -16,6 +16,6 @@ Owned<Mat> aij(std::unique_ptr<System> system, int block_size = 1);
 /// Collective. The new number of each row in PETSc's reverse Cuthill-McKee order, for the joint
 /// pattern of square matrices of one size. The first rank gathers the pattern, so the order does
 /// not depend on the rank count.
-std::vector<Index> rcm_positions(MPI_Comm comm, std::span<const RowBlock* const> matrices);
+std::vector<Index> rcm_positions(MPI_Comm comm, std::span<const RowsView> matrices);
 
 }  // namespace diasolve

@@ -51,8 +51,8 @@ class Diacg final : public RecurrenceAdapter<Cg> {
     Cg& cg = *method_;
     Dots dots{cg.sums.rz, cg.sums.zz};
     if (!cg.looks_ahead() || !recurrence_->has_direction) {
-      preconditioner_->apply_ahead(cg.r, cg.z);
-      dots = recurrence_->space().dots(cg.r, cg.z);
+      preconditioner_->apply_ahead(cg.r, cg.spare());
+      dots = recurrence_->space().dots(cg.r, cg.spare());
     }
     return std::sqrt(type == KSP_NORM_NATURAL ? std::abs(dots.ab) : dots.bb);
   }

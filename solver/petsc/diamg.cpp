@@ -60,7 +60,7 @@ class Diamg final : public PcType {
       // Only a matrix of ours has an account for a simulated device's work.
       const Operators& operators = device->operators();
       if (!operators.fell_back() &&
-          !on_any_rank(comm_of(pc), !TensorMultigrid::runs_on(operators.choice()))) {
+          !on_any_rank(comm_of(pc), !speaks_tensor_language(operators.choice()))) {
         simulated_for_ = device;
       }
       return build(pc, device->followed(), device->system(), device->operators().choice());
@@ -95,52 +95,47 @@ class Diamg final : public PcType {
           "for its nearest 26 neighbours at most, and this one does not; choose another "
           "preconditioner, such as hypre or gamg");
     }
-    const MultigridSettings settings{.threads = choice.request.threads,
-                                     .instruction_set = instruction_set_for(choice.request),
-                                     .symmetric = system.traits().free_rows_symmetric,
-                                     .account = choice.account};
-    const auto points = boxes ? std::span(boxes->points) : std::span<GlobalIndex>();
+    const GridSystem on_grid{system.comm(),
+                             system.view(),
+                             *grid,
+                             {.threads = choice.request.threads,
+                              .instruction_set = instruction_set_for(choice.request),
+                              .symmetric = system.traits().free_rows_symmetric,
+                              .account = choice.account},
+                             boxes ? std::span(boxes->points) : std::span<GlobalIndex>()};
     if (simulated_for_) {
-      simulated_.emplace(choice, system.comm(), system.view(), *grid, settings, points);
+      cycle_ = multigrid_on_tensor_device(choice, on_grid);
     } else if (on_any_rank(system.comm(), choice.device != &gpu_device())) {
-      multigrid_.emplace(system.comm(), system.view(), *grid, settings, points);
+      cycle_ = multigrid_on_host(on_grid);
     } else {
-      on_gpu_.emplace(choice.request, system.comm(), system.view(), *grid, settings, points);
+      cycle_ = multigrid_on_gpu(choice.request, on_grid);
     }
   }
 
   /// A fall-back to the host takes the cycle along.
-  bool stays_on_device() override {
+  Multigrid& cycle() {
     if (simulated_for_ && simulated_for_->operators().fell_back()) set_up(pc_);
-    return simulated_.has_value();
+    return *cycle_;
   }
 
+  bool stays_on_device() override {
+    return simulated_for_ && !simulated_for_->operators().fell_back();
+  }
   void apply(const Vector& r, Vector& z) override {
-    if (stays_on_device()) return simulated_->apply(r, z);
-    if (on_gpu_) return on_gpu_->apply(r, z);
-    multigrid_->apply(r.on_host(), z.on_host_to_overwrite());
+    cycle().apply(multigrid::Orientation::plain, r, z);
   }
   void apply_transpose(const Vector& r, Vector& z) override {
-    if (stays_on_device()) return simulated_->apply_transpose(r, z);
-    if (on_gpu_) return on_gpu_->apply_transpose(r, z);
-    multigrid_->apply_transpose(r.on_host(), z.on_host_to_overwrite());
+    cycle().apply(multigrid::Orientation::transposed, r, z);
   }
-  std::string describe() const override {
-    if (simulated_) return simulated_->describe();
-    return on_gpu_ ? on_gpu_->describe() : multigrid_ ? multigrid_->describe() : "not set up";
-  }
+  std::string describe() const override { return cycle_ ? cycle_->describe() : "not set up"; }
   void reset() override {
-    multigrid_.reset();
-    on_gpu_.reset();
-    simulated_.reset();
+    cycle_.reset();
     simulated_for_.reset();
   }
 
   PC pc_ = nullptr;
   std::optional<GridSides> sides_;
-  std::optional<Multigrid> multigrid_;
-  std::optional<GpuMultigrid> on_gpu_;        // in its place, if every rank has a GPU
-  std::optional<TensorMultigrid> simulated_;  // or an MLU or an Ascend
+  std::unique_ptr<Multigrid> cycle_;
   std::shared_ptr<DeviceMatrix> simulated_for_;
 };
 

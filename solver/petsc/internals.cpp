@@ -178,6 +178,8 @@ KSPConvergedReason run_convergence_test(KSP ksp, std::int64_t iteration, double 
   return std::exchange(ksp->reason, KSP_CONVERGED_ITERATING);
 }
 
+bool is_watched(KSP ksp) { return ksp->numbermonitors > 0 || ksp->calc_sings; }
+
 bool has_default_test(KSP ksp) { return ksp->converged == KSPConvergedDefault; }
 
 double limit_of_default_test(KSP ksp) { return ksp->ttol; }

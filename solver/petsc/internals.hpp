@@ -56,6 +56,8 @@ bool solves_transpose(KSP ksp);
 void show_iteration(KSP ksp, std::int64_t iteration, double norm);
 void set_result(KSP ksp, std::int64_t iterations, KSPConvergedReason reason);
 KSPConvergedReason run_convergence_test(KSP ksp, std::int64_t iteration, double norm);
+/// Whether a monitor, or an estimate of the spectrum, follows its solves.
+bool is_watched(KSP ksp);
 bool has_default_test(KSP ksp);
 /// The norm to reach, once the default test has seen iteration 0.
 double limit_of_default_test(KSP ksp);

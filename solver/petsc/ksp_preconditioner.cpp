@@ -11,7 +11,6 @@
 #include "support/profile.hpp"
 
 namespace diasolve {
-namespace {
 
 bool is_plain_jacobi(PC pc) {
   if (type_of(pc) != PCJACOBI) return false;
@@ -21,8 +20,6 @@ bool is_plain_jacobi(PC pc) {
   check(PCJacobiGetUseAbs(pc, &absolute));
   return type == PC_JACOBI_DIAGONAL && !absolute;
 }
-
-}  // namespace
 
 void KspPreconditioner::follow(KSP ksp, const Equations& equations, VecWindow& window) {
   ksp_ = ksp;

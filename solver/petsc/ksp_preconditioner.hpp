@@ -6,6 +6,9 @@
 
 namespace diasolve {
 
+/// Whether it divides by the diagonal, with none of Jacobi's variations.
+bool is_plain_jacobi(PC pc);
+
 /// A KSP's preconditioner, for our methods. Kept from solve to solve. Collective.
 class KspPreconditioner final : public Preconditioner {
  public:

@@ -1,7 +1,5 @@
 #include "solver/petsc/shell.hpp"
 
-#include <algorithm>
-
 #include "solver/petsc/messages.hpp"
 
 namespace diasolve {
@@ -46,7 +44,7 @@ PetscErrorCode multiply_by(Mat shell, Vec x, Vec y) {
 PetscErrorCode get_diagonal(Mat shell, Vec diagonal) {
   return guard([&] {
     const RowsView& rows = context_of(shell)->matrix->operators().system().view();
-    std::ranges::copy(diagonal_of(rows), WriteRows(diagonal).begin());
+    rows.copy_diagonal(WriteRows(diagonal));
   });
 }
 

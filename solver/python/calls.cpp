@@ -104,14 +104,16 @@ Solver::Solver(Request request, const CsrArrays& matrix, std::optional<Table> co
   guest_.run([&] {
     const Stopwatch watch;
     SolveSettings settings = options::solve_settings(guest_.comm(), guest_.settings());
-    LinearSystem system{guest_.comm(), rows_from(guest_.comm(), matrix_name, matrix)};
-    require_square(system.matrix, matrix_name, "`solve`");
+    const RowBlock outline = outline_of(guest_.comm(), matrix_name, matrix);
+    require_square(outline, matrix_name, "`solve`");
+    LinearSystem system{guest_.comm(),
+                        held_rows_from(guest_.comm(), matrix_name, matrix, outline.rows)};
     Arrays arrays;
     if (coordinates) arrays.tables[options::coordinates.name] = std::move(*coordinates);
     GivenArrays given = checked(session_, std::move(arrays));
     Session session = session_;
     session.given = &given;
-    tell_of_nodes(system, read_coordinates(session, system.matrix.columns));
+    tell_of_nodes(system, read_coordinates(session, outline.columns));
     read_seconds_ = watch.seconds();
     GuestObserver observer(guest_);
     solver_ = &guest_.keep<KeptSolver>(std::move(system), std::move(settings), solves, observer);
@@ -175,11 +177,10 @@ Product::Product(Request request, const CsrArrays& matrix)
     const MPI_Comm comm = guest_.comm();
     const DeviceChoice device = choose_device(rank_in(comm), guest_.settings());
     guest_.line().refuse_unused("`multiply`");
-    RowBlock block = rows_from(comm, matrix_name, matrix);
+    const RowBlock block = rows_from(comm, matrix_name, matrix);
     rows_ = block.rows;
     columns_ = block.columns == rows_.total ? rows_ : even_share(comm, block.columns);
-    matrix_ = &guest_.keep<DeviceMatrix>(std::make_shared<System>(comm, std::move(block), columns_),
-                                         device);
+    matrix_ = &guest_.keep<DeviceMatrix>(std::make_shared<System>(comm, block, columns_), device);
     matrix_->operators().fast().plan();
   });
 }

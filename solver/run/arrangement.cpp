@@ -14,7 +14,7 @@ namespace {
 void check_nodes(const LinearSystem& system) {
   if (system.coordinates.empty()) return;
   const GlobalIndex nodes = std::ssize(system.coordinates) / system.dimensions;
-  const GlobalIndex rows = system.matrix.rows.total;
+  const GlobalIndex rows = system.matrix.rows().total;
   if (system.dimensions < 2 || system.dimensions > 3 || rows % nodes != 0 ||
       rows / nodes < system.dimensions) {
     throw InputError(fmt::format(
@@ -25,11 +25,11 @@ void check_nodes(const LinearSystem& system) {
 }
 
 void renumber(LinearSystem& system, Hints& hints, const Reordering& order) {
-  const GlobalIndex first = system.matrix.rows.first;
+  const GlobalIndex first = system.matrix.rows().first;
   for (VectorBlock* vectors : {&system.b, &system.guesses, &hints.rigid_body_modes}) {
     *vectors = order.apply(std::move(*vectors), first);
   }
-  system.matrix = order.apply(std::move(system.matrix));
+  order.renumber(system.matrix);
 }
 
 std::uint64_t fingerprint_of(const LinearSystem& system, NullSpace null_space) {
@@ -37,7 +37,8 @@ std::uint64_t fingerprint_of(const LinearSystem& system, NullSpace null_space) {
   std::uint64_t sum = diasolve::fingerprint_of(system.comm, system.matrix) +
                       (null_space == NullSpace::constant ? 1 : 0);
   for (std::size_t i = 0; i < system.b.size(); ++i) {
-    sum += checksum_term(i, diasolve::fingerprint_of(system.comm, system.matrix.rows, system.b[i]));
+    sum +=
+        checksum_term(i, diasolve::fingerprint_of(system.comm, system.matrix.rows(), system.b[i]));
   }
   return sum;
 }
@@ -53,16 +54,17 @@ void check_guesses(std::size_t guesses, std::size_t right_hand_sides) {
 
 Arrangement arrange(LinearSystem& system, const SolveSettings& settings, RunObserver& observer) {
   check_nodes(system);
+  system.matrix.use_threads(settings.device.request.threads);
   const MPI_Comm comm = system.comm;
   Arrangement found{.hints = {.finds_null_space = settings.null_space != NullSpace::none,
                               .solves = static_cast<double>(system.b.size())}};
   Hints& hints = found.hints;
   if (!system.coordinates.empty()) {
     hints.rigid_body_modes =
-        rigid_body_modes(system.matrix.rows, system.coordinates, system.dimensions);
+        rigid_body_modes(system.matrix.rows(), system.coordinates, system.dimensions);
   }
   if (settings.ordering == Ordering::rcm) {
-    found.order = rcm_order(comm, std::array{&std::as_const(system.matrix)}, settings, observer);
+    found.order = rcm_order(comm, std::array{system.matrix.view()}, settings, observer);
     found.reordered = true;
     renumber(system, hints, found.order);
     // Two systems may be alike once reordered, and yet differ in the order that files hold.
@@ -75,15 +77,15 @@ Arrangement arrange(LinearSystem& system, const SolveSettings& settings, RunObse
                           !settings.solver.grid &&
                           !on_any_rank(comm, settings.device.device->info().simulated);
   if (!system.coordinates.empty()) {
-    hints.block_size = static_cast<int>(system.matrix.rows.total * system.dimensions /
+    hints.block_size = static_cast<int>(system.matrix.rows().total * system.dimensions /
                                         std::ssize(system.coordinates));
   } else if (left_to_us) {
-    hints.block_size = block_size_of(comm, system.matrix);
+    hints.block_size = block_size_of(comm, system.matrix.view());
   }
   if (hints.block_size > 1) {
-    found.order = in_whole_blocks(comm, system.matrix, hints.block_size, settings.partition);
+    found.order = in_whole_blocks(comm, system.matrix.view(), hints.block_size, settings.partition);
   } else if (left_to_us && settings.ordering == Ordering::automatic) {
-    found.order = order_that_pays(comm, system.matrix, settings);
+    found.order = order_that_pays(comm, system.matrix.view(), settings);
     found.reordered = found.order.active();
   }
   renumber(system, hints, found.order);
@@ -94,7 +96,7 @@ Arrangement arrange(LinearSystem& system, const SolveSettings& settings, RunObse
 void pin_idle_unknowns(System& matrix, const VectorBlock& b) {
   const Traits& traits = matrix.traits();
   if (traits.empty_rows == 0 || traits.empty_rows == traits.rows) return;
-  std::vector<double> idle = largest_entries(matrix.view());
+  std::vector<double> idle = matrix.view().largest_entries();
   for (double& mark : idle) mark = mark == 0 ? 1 : 0;
   idle = matrix.with_ghosts(idle);
   bool needed = false;

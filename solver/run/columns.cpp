@@ -23,14 +23,41 @@ void Columns::resume(const SavedState& saved) {
 }
 
 Outcome Columns::solve() {
-  for (; column_ < b_.size(); ++column_) {
-    Outcome outcome = solver_.solve(read_only(b_[column_]), x_[column_], *this,
-                                    {.saved = std::exchange(saved_, nullptr)});
+  for (; column_ < std::ssize(b_); ++column_) {
+    if (const std::optional<Outcome> ended = step_together()) return *ended;
+    Outcome outcome = solver_.solve(
+        read_only(b_[column_]), x_[column_], *this,
+        {.saved = std::exchange(saved_, nullptr),
+         .iterations = column_ < group_.last ? joint_iterations_[column_ - group_.first] : 0});
     outcome.iterations = logged_;
     if (!outcome.converged()) return outcome;
     worst_residual_ = std::max(worst_residual_, outcome.residual);
   }
   return {Ending::converged, logged_, worst_residual_};
+}
+
+std::optional<Outcome> Columns::step_together() {
+  if (stepping_together_) {
+    stepping_together_ = solver_.can_step_together();  // under the options of this resume
+  } else if (!saved_ && column_ >= group_.last) {
+    const Index count = std::min(panel_width, static_cast<Index>(b_.size()) - column_);
+    stepping_together_ = solver_.should_step_together(count, column_ == 0);
+    group_ = {column_, column_ + (stepping_together_ ? count : 0)};
+    joint_iterations_ = {};
+  }
+  if (!stepping_together_) return {};
+  const std::optional<Ending> ending =
+      solver_.step_together({std::span(b_).subspan(column_, group_.size()),
+                             std::span(x_).subspan(column_, group_.size()), group_iterations()},
+                            *this, std::exchange(saved_, nullptr));
+  stepping_together_ = false;
+  for (Index k = column_; ending && k < group_.last; ++k) {
+    Outcome outcome = solver_.check(read_only(b_[k]), x_[k]);
+    if (outcome.converged() && ending != Ending::stopped) continue;
+    column_ = k;
+    return Outcome{*ending, logged_, outcome.residual};
+  }
+  return {};
 }
 
 Outcome Columns::check() {
@@ -70,8 +97,8 @@ bool Columns::pause(const OfferState& offer, bool last) {
   return pause_in_user_order(
       observer_, order_,
       [&](StateArchive& archive) {
+        offer(archive);  // first, since joint steps bring every x up to date there
         exchange(archive);
-        offer(archive);
       },
       last);
 }
@@ -80,9 +107,15 @@ void Columns::exchange(StateArchive& archive) {
   archive.number("logged", logged_);
   archive.number("column", column_);
   archive.scalar("worst_residual", worst_residual_);
-  for (std::size_t i = 0; i < x_.size(); ++i) {
+  for (Index i = 0; i < std::ssize(x_); ++i) {
     if (i != column_) diasolve::exchange(archive, "column_" + std::to_string(i), x_[i]);
   }
+  if (archive.loading() ? !archive.holds("group_first") : column_ >= group_.last) return;
+  archive.number("group_first", group_.first);
+  archive.number("group_last", group_.last);
+  archive.number("stepping_together", stepping_together_);
+  for (Index i = 0; i < group_.size(); ++i)
+    archive.number("joint_iterations_" + std::to_string(i), joint_iterations_.at(i));
 }
 
 }  // namespace diasolve

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "devices/host/panel.hpp"
 #include "solver/choice/linear_solver.hpp"
 #include "solver/run/ordering.hpp"
 
@@ -8,8 +9,9 @@ namespace diasolve {
 /// This rank's rows of vectors that someone else holds.
 using VectorViews = std::vector<std::span<const double>>;
 
-/// Solves for several right-hand sides in turn, and numbers all their iterations as one run,
-/// however many solvers share them. Collective.
+/// Solves for several right-hand sides, and numbers all their iterations as one run, however many
+/// solvers share them. Where it pays, up to eight first step together. Each is then checked and
+/// finished in turn. Collective.
 class Columns final : SolveObserver {
  public:
   Columns(LinearSolver& solver, VectorViews b, std::vector<Vector>& x, const Reordering& order,
@@ -32,6 +34,11 @@ class Columns final : SolveObserver {
   std::int64_t logged() const { return logged_; }
 
  private:
+  /// Gives an outcome if the run ends there.
+  std::optional<Outcome> step_together();
+  std::span<std::int64_t> group_iterations() {
+    return std::span(joint_iterations_).first(group_.size());
+  }
   void iterated(const Iteration& iteration) override;
   bool pause(const OfferState& offer, bool last) override;
   void notice(const std::string& message) override { observer_.notice(message); }
@@ -45,7 +52,10 @@ class Columns final : SolveObserver {
   InUserOrder saved_view_;
   RunObserver& observer_;
   StateArchive* saved_ = nullptr;
-  std::size_t column_ = 0;
+  Index column_ = 0;
+  RowRange group_;  // the latest columns to step together
+  bool stepping_together_ = false;
+  std::array<std::int64_t, panel_width> joint_iterations_{};
   std::int64_t logged_ = -1;
   double worst_residual_ = 0;
   bool just_resumed_ = false;

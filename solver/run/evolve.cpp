@@ -5,76 +5,15 @@
 #include <cmath>
 #include <numbers>
 
-#include "solver/choice/advice.hpp"
+#include "solver/run/assembled_model.hpp"
 #include "solver/run/ordering.hpp"
-#include "solver/run/portrait.hpp"
+#include "solver/run/step_wording.hpp"
 #include "solver/time/error_gauge.hpp"
 #include "solver/time/step_choice.hpp"
-#include "support/checksum.hpp"
-#include "support/collective.hpp"
+#include "support/errors.hpp"
 
 namespace diasolve {
 namespace {
-
-constexpr double notable_error = 0.01;
-
-struct Failure {
-  std::string reason;
-  std::string advice;
-};
-
-/// Rounded down to two digits, so that it can be typed as it is.
-double two_digits(double value) {
-  const double unit = std::pow(10, std::floor(std::log10(value)) - 1);
-  return std::floor(value / unit) * unit;
-}
-
-Reordering reorder(Model& model, const EvolveSettings& settings, RunObserver& observer) {
-  if (settings.ordering != Ordering::rcm) return {};
-  std::vector<RowBlock*> square{&model.stiffness};
-  if (model.mass) square.push_back(&*model.mass);
-  if (model.damping) square.push_back(&*model.damping);
-  const std::vector<const RowBlock*> patterns(square.begin(), square.end());
-  Reordering order = rcm_order(model.comm, patterns, settings, observer);
-  model.initial = order.apply(std::move(model.initial), model.stiffness.rows.first);
-  for (RowBlock* matrix : square) *matrix = order.apply(std::move(*matrix));
-  using enum Reordering::Sides;
-  if (model.input_matrix) model.input_matrix = order.apply(std::move(*model.input_matrix), rows);
-  if (model.output_matrix)
-    model.output_matrix = order.apply(std::move(*model.output_matrix), columns);
-  return order;
-}
-
-/// Of all but the signal.
-std::uint64_t fingerprint_of(const Model& model, const Recording& recording) {
-  std::uint64_t sum =
-      checksum_term(model.order, diasolve::fingerprint_of(model.comm, model.stiffness));
-  for (const auto* matrix :
-       {&model.mass, &model.damping, &model.input_matrix, &model.output_matrix}) {
-    sum = checksum_term(sum, *matrix ? diasolve::fingerprint_of(model.comm, **matrix) : 0);
-  }
-  for (std::size_t i = 0; i < 2; ++i) {
-    sum = checksum_term(
-        sum, i < model.initial.size()
-                 ? diasolve::fingerprint_of(model.comm, model.stiffness.rows, model.initial[i])
-                 : 0);
-  }
-  return sum + recording.velocity + 2UL * recording.acceleration + 4UL * recording.peak;
-}
-
-TimeSystem assemble(Model& model) {
-  const auto square = [&](RowBlock& matrix) {
-    return std::make_shared<const System>(model.comm, std::move(matrix));
-  };
-  TimeSystem system{.order = model.order,
-                    .stiffness = square(model.stiffness),
-                    .initial = std::move(model.initial[0])};
-  if (model.order == 2) system.initial_velocity = std::move(model.initial[1]);
-  if (model.mass) system.mass = square(*model.mass);
-  if (model.damping) system.damping = square(*model.damping);
-  if (model.input_matrix) system.forcing = Forcing(*model.input_matrix, model.signal);
-  return system;
-}
 
 /// A grid that is given also serves to show the result, so the matrix need not lie on it.
 void settle_grid(SolverSettings& solver, const System& stiffness) {
@@ -93,16 +32,14 @@ void settle_grid(SolverSettings& solver, const System& stiffness) {
 /// One run, from its first step to its last. It lives on in the result, to offer its state.
 class Evolution final : SolveObserver {
  public:
-  Evolution(Model& model, Reordering order, const EvolveSettings& settings, RunObserver& observer)
-      : order_(std::move(order)),
+  Evolution(AssembledModel model, const EvolveSettings& settings, RunObserver& observer)
+      : order_(std::move(model.order)),
         stored_(order_),
         settings_(settings),
         observer_(observer),
-        signal_(model.signal),
-        system_(assemble(model)) {
-    if (model.output_matrix)
-      receivers_ = Receivers(model.comm, *model.output_matrix, system_.stiffness->rows());
-  }
+        signal_(std::move(model.signal)),
+        system_(std::move(model.system)),
+        receivers_(std::move(model.receivers)) {}
 
   const System& stiffness() const { return *system_.stiffness; }
 
@@ -126,7 +63,9 @@ class Evolution final : SolveObserver {
     }
     result.device = meter.report();
     result.evolve = summarise_steps();
-    if (!failure && !result.was_done_already) tell_of_errors(*result.evolve);
+    if (!failure && !result.was_done_already) {
+      for (const std::string& message : wording().on_errors(*result.evolve)) notice(message);
+    }
     result.solve = summarise(failure, meter);
     result.solve->resumed_from = resumed_from;
   }
@@ -136,6 +75,8 @@ class Evolution final : SolveObserver {
 
  private:
   void notice(const std::string& message) override { observer_.notice(message); }
+
+  StepWording wording() const { return {settings_, *stepper_, clock_, by_trials_}; }
 
   /// What the user left open, a resumed run takes from the saved one.
   void choose_method(const SavedState& saved) {
@@ -231,29 +172,20 @@ class Evolution final : SolveObserver {
     const double size = std::min(clock_.size(), clock_.horizon() - clock_.time());
     const std::optional<double> stable =
         stable_step_instead(*stepper_, size, clock_.whole_steps_left());
-    return stable ? std::optional(past_the_limit(*stable)) : std::nullopt;
+    return stable ? std::optional(wording().past_the_limit(*stable)) : std::nullopt;
   }
 
   /// Growth that was too slow to show in that check has had the whole run to stand out.
   std::optional<Failure> check_growth() {
     if (!within_range(stepper_->space().norm(stepper_->state())))
-      return explain_step(StepEnding::overflowed);
+      return wording().explain(StepEnding::overflowed);
     const std::optional<double> error = time_gauge_ ? time_gauge_->relative_error() : std::nullopt;
     if (!is_explicit(settings_.stepper.method) || settings_.stepper.adaptive ||
         clock_.steps() < 50 || error.value_or(1) < notable_error ||
         !grows_by_the_step(*stepper_, stepper_->state().on_host(), clock_.size(),
                            std::min<std::int64_t>(clock_.steps(), 20000)))
       return {};
-    return past_the_limit(clock_.size() / 4);
-  }
-
-  Failure past_the_limit(double stable) const {
-    return Failure{
-        "unstable",
-        fmt::format("the step {:g} is past the stability limit of {} for this system. "
-                    "-ts_dt {:.2g} would be stable; or use an implicit method, -ts_type {}",
-                    clock_.size(), settings_.stepper.method, two_digits(stable),
-                    system_.order == 1 ? "sdirk" : "newmark")};
+    return wording().past_the_limit(clock_.size() / 4);
   }
 
   void begin(const SavedState& saved, const Meter& meter) {
@@ -280,13 +212,7 @@ class Evolution final : SolveObserver {
             observer_, order_, [&](StateArchive& archive) { exchange(archive); }, false)) {
       return Failure{std::string(name_of(Ending::stopped))};
     }
-    if (clock_.collapsed()) {
-      return Failure{"step_rejected", fmt::format("the step has collapsed to {:.2g} at t = {:g}, "
-                                                  "too short ever to end the run: the error "
-                                                  "tolerance is near rounding, or the solution is "
-                                                  "not smooth. Raise -ts_rtol or -ts_atol",
-                                                  clock_.size(), clock_.time())};
-    }
+    if (clock_.collapsed()) return wording().collapsed();
     const std::vector<TimeStep> block = next_block();
     return block.empty() ? take_one(meter) : take_together(block);
   }
@@ -312,7 +238,7 @@ class Evolution final : SolveObserver {
   std::optional<Failure> take_together(std::span<const TimeStep> block) {
     Watch watch = recorder_->watch();
     const StepEnding ending = stepper_->advance_together(block, watch);
-    if (ending != StepEnding::taken) return explain_step(ending);
+    if (ending != StepEnding::taken) return wording().explain(ending);
     for (const TimeStep& step : block) {
       clock_.take(step);
       log(0, 0);
@@ -327,7 +253,7 @@ class Evolution final : SolveObserver {
     const bool had_fallen_back = meter.fell_back();
     TimeStep step = clock_.next(system_.forcing.longest_step(clock_.time()));
     const StepEnding ending = stepper_->advance(step);
-    if (ending != StepEnding::taken) return explain_step(ending);
+    if (ending != StepEnding::taken) return wording().explain(ending);
     clock_.take(step);
     if (meter.fell_back() != had_fallen_back) event_ = Event::fallback;
     for (ErrorGauge* gauge : gauges()) gauge->follow(clock_, step, stepper_->state());
@@ -359,50 +285,6 @@ class Evolution final : SolveObserver {
           std::max(summary.time_error.value_or(0), std::min(angle * angle / 12, 1.0));
     }
     return summary;
-  }
-
-  void tell_of_errors(const EvolveSummary& summary) {
-    const StepperSettings& stepper = settings_.stepper;
-    const double error = summary.time_error.value_or(0);
-    // A resumed run keeps the step that was chosen for a shorter one.
-    const bool missed = by_trials_ && !stepper.absolute_error && error > 2 * stepper.relative_error;
-    if (error > notable_error || missed) {
-      notice(fmt::format(
-          "the step size causes an error of {}; {}",
-          error > 0.99 ? "100% or more" : fmt::format("about {:.2g}%", 100 * error),
-          by_trials_ ? "give a shorter -ts_dt and no tolerance, or start again if this was resumed"
-          : settings_.step > 0 ? "shorten -ts_dt, or give -ts_rtol in its place"
-                               : "give a shorter -ts_dt, or a smaller -ts_rtol"));
-    }
-    const double rounding = summary.rounding_error.value_or(0);
-    if (rounding > std::max(summary.time_error.value_or(0), 1e-6)) {
-      notice(fmt::format(
-          "float32 multiplies cause an error of {:.1e}, which is more than the step size does; "
-          "-dia_device host has none",
-          rounding));
-    }
-  }
-
-  Failure explain_step(StepEnding ending) const {
-    const std::string where =
-        fmt::format("step {}, from t = {:g}", clock_.steps() + 1, clock_.time());
-    if (ending == StepEnding::overflowed) {
-      return {
-          "unstable",
-          fmt::format(
-              "the state overflowed in {}: the system or the method is unstable. Check the sign "
-              "of the matrix (-stiffness takes K, -matrix takes -K), or try -ts_dt {:.2g}",
-              where, two_digits(clock_.size() / 2))};
-    }
-    if (ending == StepEnding::rejected) {
-      return {
-          "step_rejected",
-          fmt::format("no size of {} met the error tolerance; raise -ts_rtol or -ts_atol", where)};
-    }
-    StepSolver& solver = *stepper_->solver();
-    return {std::string(name_of(solver.latest().ending)),
-            fmt::format("in {}, the solve was {}", where,
-                        explain(solver.latest(), solver.linear_solver()))};
   }
 
   SolveSummary summarise(const std::optional<Failure>& failure, const Meter& meter) {
@@ -442,14 +324,14 @@ class Evolution final : SolveObserver {
 
 RunResult evolve(Model model, const EvolveSettings& settings, RunObserver& observer) {
   const Stopwatch watch;
-  Reordering order = reorder(model, settings, observer);
-  RunResult result{.matrix = portrait_of(model.comm, model.stiffness),
-                   .reordered = order.active(),
-                   .rows = model.stiffness.rows};
-  const SavedState saved =
-      observer.recall(fingerprint_of(model, settings.recording) + order.fingerprint(), result.rows);
-  const auto evolution = std::make_shared<Evolution>(model, std::move(order), settings, observer);
-  note_grid(result, evolution->stiffness(), settings.stepper.solver.grid);
+  AssembledModel assembled = assemble(std::move(model), settings, observer);
+  RunResult result{.matrix = std::move(assembled.portrait),
+                   .reordered = assembled.order.active(),
+                   .rows = assembled.system.stiffness->rows()};
+  const SavedState saved = observer.recall(assembled.fingerprint, result.rows);
+  const auto evolution = std::make_shared<Evolution>(std::move(assembled), settings, observer);
+  note_grid(result, settings.stepper.solver.grid,
+            [&] { return grid_of(evolution->stiffness(), {}); });
   result.seconds.read = watch.seconds();
   evolution->run(saved, result);
   result.state = [evolution](StateArchive& archive) { evolution->offer_state(archive); };

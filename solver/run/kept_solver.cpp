@@ -24,13 +24,13 @@ void require_rows(MPI_Comm comm, const std::string& name, GlobalIndex own_rows, 
 KeptSolver::KeptSolver(LinearSystem system, SolveSettings settings, double solves,
                        RunObserver& observer)
     : given_(std::move(system)),
-      rows_(given_.matrix.rows),
+      rows_(given_.matrix.rows()),
       settings_(std::move(settings)),
       solves_(solves) {
   set_up(std::move(given_.matrix), observer);
 }
 
-void KeptSolver::set_up(RowBlock matrix, RunObserver& observer) {
+void KeptSolver::set_up(HeldRows matrix, RunObserver& observer) {
   const Stopwatch watch;
   solver_.reset();
   matrix_.reset();
@@ -38,11 +38,12 @@ void KeptSolver::set_up(RowBlock matrix, RunObserver& observer) {
   Arrangement arranged = arrange(given_, settings_, observer);
   arranged.hints.solves = solves_;
   order_ = std::move(arranged.order);
-  facts_ = {.matrix = portrait_of(given_.comm, given_.matrix), .reordered = arranged.reordered};
+  facts_ = {.matrix = portrait_of(given_.comm, given_.matrix.view()),
+            .reordered = arranged.reordered};
   matrix_ = std::make_shared<System>(given_.comm, std::move(given_.matrix));
-  note_grid(facts_, *matrix_, settings_.solver.grid);
   const Traits traits = matrix_->traits();
   solver_.emplace(matrix_, settings_.device, settings_.solver, std::move(arranged.hints));
+  note_grid(facts_, settings_.solver.grid, [&] { return solver_->grid(); });
   finish_set_up(traits, observer);
   facts_.seconds.plan = watch.seconds();
 }
@@ -58,11 +59,12 @@ void KeptSolver::finish_set_up(const Traits& traits, RunObserver& observer) {
 void KeptSolver::update(RowBlock matrix, RunObserver& observer) {
   require_rows(given_.comm, "the new matrix", matrix.rows.size(), rows_);
   const Stopwatch watch;
-  if (!std::exchange(ready_, false)) return set_up(std::move(matrix), observer);
+  if (!std::exchange(ready_, false))
+    return set_up(hold(given_.comm, std::exchange(matrix, {})), observer);
   if (!(order_.active() ? take_values(order_.apply(matrix)) : take_values(matrix))) {
     observer.notice(
         "the new matrix has entries outside the earlier pattern, so it was planned anew");
-    return set_up(std::move(matrix), observer);
+    return set_up(hold(given_.comm, std::exchange(matrix, {})), observer);
   }
   const Traits traits = matrix_->traits();
   solver_->follow_new_values();

@@ -33,7 +33,7 @@ class KeptSolver {
   void precondition(std::span<const double> r, std::span<double> z, bool transposed);
 
  private:
-  void set_up(RowBlock matrix, RunObserver& observer);
+  void set_up(HeldRows matrix, RunObserver& observer);
   bool take_values(const RowBlock& matrix);
   void finish_set_up(const Traits& traits, RunObserver& observer);
   LinearSolver& solver();

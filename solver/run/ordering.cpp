@@ -10,9 +10,9 @@
 namespace diasolve {
 namespace {
 
-std::int64_t size_of_pattern(MPI_Comm comm, std::span<const RowBlock* const> matrices) {
-  std::int64_t size = matrices.front()->rows.size();
-  for (const RowBlock* matrix : matrices) size += matrix->row_starts.back();
+std::int64_t size_of_pattern(MPI_Comm comm, std::span<const RowsView> matrices) {
+  std::int64_t size = matrices.front().rows.size();
+  for (const RowsView& matrix : matrices) size += matrix.nonzeros();
   return reduce(comm, MPI_SUM, size);
 }
 
@@ -25,7 +25,7 @@ struct Sample {
 };
 
 template <class Position>
-Sample sample_of(MPI_Comm comm, const RowBlock& matrix, Position position) {
+Sample sample_of(MPI_Comm comm, const RowsView& matrix, Position position) {
   constexpr GlobalIndex samples = 1009;
   Sample sample;
   for (GlobalIndex i = 0; i < samples; ++i) {
@@ -33,13 +33,12 @@ Sample sample_of(MPI_Comm comm, const RowBlock& matrix, Position position) {
     if (row < matrix.rows.first || row >= matrix.rows.last) continue;
     double diagonal = 0;
     double others = 0;
-    for (Index entry = matrix.row_starts[row - matrix.rows.first];
-         entry < matrix.row_starts[row - matrix.rows.first + 1]; ++entry) {
-      const GlobalIndex column = matrix.column_indices[entry];
-      (column == row ? diagonal : others) += std::abs(matrix.values[entry]);
-      sample.entries += column != row;
-      sample.far += 16 * std::abs(position(column) - position(row)) > matrix.rows.total;
-    }
+    matrix.for_each_in_row(
+        static_cast<Index>(row - matrix.rows.first), [&](GlobalIndex column, double value) {
+          (column == row ? diagonal : others) += std::abs(value);
+          sample.entries += column != row;
+          sample.far += 16 * std::abs(position(column) - position(row)) > matrix.rows.total;
+        });
     sample.others += others < diagonal ? others / diagonal : 1;
     ++sample.rows;
   }
@@ -48,8 +47,8 @@ Sample sample_of(MPI_Comm comm, const RowBlock& matrix, Position position) {
 
 }  // namespace
 
-Reordering rcm_order(MPI_Comm comm, std::span<const RowBlock* const> matrices,
-                     const RunSettings& settings, RunObserver& observer) {
+Reordering rcm_order(MPI_Comm comm, std::span<const RowsView> matrices, const RunSettings& settings,
+                     RunObserver& observer) {
   if (const std::int64_t size = size_of_pattern(comm, matrices); size > settings.reorder_limit) {
     throw AgreedError(
         ExitCode::bad_input,
@@ -60,8 +59,9 @@ Reordering rcm_order(MPI_Comm comm, std::span<const RowBlock* const> matrices,
   }
   std::vector<Index> positions = rcm_positions(comm, matrices);
   std::vector<std::int64_t> widths(2);
-  for (const RowBlock* matrix : matrices) {
-    matrix->for_each_entry([&](GlobalIndex row, GlobalIndex column, double) {
+  for (const RowsView& matrix : matrices) {
+    matrix.for_each_entry([&](Index own_row, GlobalIndex column, double) {
+      const GlobalIndex row = matrix.rows.first + own_row;
       widths[0] = std::max(widths[0], std::abs(row - column));
       widths[1] = std::max<std::int64_t>(widths[1], std::abs(positions[row] - positions[column]));
     });
@@ -69,13 +69,13 @@ Reordering rcm_order(MPI_Comm comm, std::span<const RowBlock* const> matrices,
   reduce_each(comm, MPI_MAX, widths);
   observer.notice(
       fmt::format("-reorder rcm took the bandwidth from {} to {}", widths[0], widths[1]));
-  return {comm, std::move(positions), *matrices.front(), settings.partition};
+  return {comm, std::move(positions), matrices.front(), settings.partition};
 }
 
-Reordering order_that_pays(MPI_Comm comm, const RowBlock& matrix, const RunSettings& settings) {
+Reordering order_that_pays(MPI_Comm comm, const RowsView& matrix, const RunSettings& settings) {
   // Below this, x stays in the cache in any order.
   constexpr GlobalIndex least_rows = 50000;
-  const std::array matrices{&matrix};
+  const std::array matrices{matrix};
   if (matrix.rows.total < least_rows || size_of_pattern(comm, matrices) > settings.reorder_limit)
     return {};
   const Sample given = sample_of(comm, matrix, std::identity());
@@ -88,7 +88,7 @@ Reordering order_that_pays(MPI_Comm comm, const RowBlock& matrix, const RunSetti
   return {comm, std::move(positions), matrix, settings.partition};
 }
 
-Reordering in_whole_blocks(MPI_Comm comm, const RowBlock& matrix, int block_size,
+Reordering in_whole_blocks(MPI_Comm comm, const RowsView& matrix, int block_size,
                            Partition partition) {
   if (!on_any_rank(comm, matrix.rows.first % block_size != 0)) return {};
   std::vector<Index> positions(matrix.rows.total);

@@ -8,15 +8,15 @@ namespace diasolve {
 
 /// Reverse Cuthill-McKee, for square matrices of one size. A pattern beyond the limit is an
 /// AgreedError.
-Reordering rcm_order(MPI_Comm comm, std::span<const RowBlock* const> matrices,
-                     const RunSettings& settings, RunObserver& observer);
+Reordering rcm_order(MPI_Comm comm, std::span<const RowsView> matrices, const RunSettings& settings,
+                     RunObserver& observer);
 
 /// The same, if the numbering hides a band and the solve looks long enough to repay finding it.
 /// Otherwise the user's own order.
-Reordering order_that_pays(MPI_Comm comm, const RowBlock& matrix, const RunSettings& settings);
+Reordering order_that_pays(MPI_Comm comm, const RowsView& matrix, const RunSettings& settings);
 
 /// The user's own order, with the rows shared out again if a rank's end inside a block.
-Reordering in_whole_blocks(MPI_Comm comm, const RowBlock& matrix, int block_size,
+Reordering in_whole_blocks(MPI_Comm comm, const RowsView& matrix, int block_size,
                            Partition partition);
 
 /// This rank's part `to` of a vector, of which it holds the part `from`.

@@ -16,19 +16,19 @@ constexpr std::size_t listed_diagonals = 64;
 
 /// The offsets most often met in evenly spaced rows, ascending. Counting every diagonal of an
 /// unstructured matrix would take as much memory as the matrix.
-std::vector<GlobalIndex> likely_diagonals(MPI_Comm comm, const RowBlock& block) {
+std::vector<GlobalIndex> likely_diagonals(MPI_Comm comm, const RowsView& block) {
   constexpr GlobalIndex none = std::numeric_limits<GlobalIndex>::min();
   const GlobalIndex samples = std::min(sampled_rows, block.rows.total);
   std::vector<GlobalIndex> met(samples * sampled_entries, none);
   for (GlobalIndex sample = 0; sample < samples; ++sample) {
     const GlobalIndex row = (2 * sample + 1) * block.rows.total / (2 * samples);
     if (row < block.rows.first || row >= block.rows.last) continue;
-    const Index start = block.row_starts[row - block.rows.first];
-    const Index length =
-        std::min(block.row_starts[row - block.rows.first + 1] - start, sampled_entries);
-    for (Index i = 0; i < length; ++i) {
-      met[sample * sampled_entries + i] = block.column_indices[start + i] - row;
-    }
+    std::vector<GlobalIndex> offsets;
+    block.for_each_in_row(static_cast<Index>(row - block.rows.first),
+                          [&](GlobalIndex column, double) { offsets.push_back(column - row); });
+    std::ranges::sort(offsets);
+    offsets.resize(sampled_entries, none);
+    std::ranges::copy(offsets, &met[sample * sampled_entries]);
   }
   MPI_Allreduce(MPI_IN_PLACE, met.data(), static_cast<int>(met.size()), MPI_INT64_T, MPI_MAX, comm);
   std::map<GlobalIndex, int> times;
@@ -45,20 +45,6 @@ std::vector<GlobalIndex> likely_diagonals(MPI_Comm comm, const RowBlock& block) 
   return offsets;
 }
 
-/// How many rows from `first` on, up to `most`, have their entries on just the same diagonals.
-Index rows_alike(const RowBlock& block, Index first, GlobalIndex most) {
-  const Index* starts = &block.row_starts[first];
-  const Index length = starts[1] - starts[0];
-  Index count = 1;
-  for (; count < most && starts[count + 1] - starts[count] == length; ++count) {
-    const GlobalIndex* columns = block.column_indices.data() + starts[count];
-    GlobalIndex differences = 0;
-    for (Index k = 0; k < length; ++k) differences |= columns[k] ^ (columns[k - length] + 1);
-    if (differences != 0) break;
-  }
-  return count;
-}
-
 std::vector<double> summed(MPI_Comm comm, std::vector<std::int64_t> counts) {
   MPI_Allreduce(MPI_IN_PLACE, counts.data(), static_cast<int>(counts.size()), MPI_INT64_T, MPI_SUM,
                 comm);
@@ -67,15 +53,15 @@ std::vector<double> summed(MPI_Comm comm, std::vector<std::int64_t> counts) {
 
 }  // namespace
 
-MatrixPortrait portrait_of(MPI_Comm comm, const RowBlock& block) {
+MatrixPortrait portrait_of(MPI_Comm comm, const RowsView& block) {
   const std::vector<GlobalIndex> offsets = likely_diagonals(comm, block);
   const auto side = [](GlobalIndex size) {
     return std::clamp<GlobalIndex>(size, 1, MatrixPortrait::largest_picture);
   };
   const GlobalIndex height = side(block.rows.total);
-  const GlobalIndex width = side(block.columns);
+  const GlobalIndex width = side(block.columns.total);
   const double cells_a_column =
-      static_cast<double>(width) / std::max<GlobalIndex>(block.columns, 1);
+      static_cast<double>(width) / std::max<GlobalIndex>(block.columns.total, 1);
 
   std::vector<std::int64_t> picture(height * width);
   std::vector<std::int64_t> on_diagonal(offsets.size());
@@ -84,39 +70,41 @@ MatrixPortrait portrait_of(MPI_Comm comm, const RowBlock& block) {
   const auto cell_of = [&](GlobalIndex column) {
     return static_cast<GlobalIndex>((column + 0.5) * cells_a_column);
   };
+  // Of one diagonal, in `alike` rows within one line of the picture.
+  const auto note = [&](std::int64_t* cells, GlobalIndex column, GlobalIndex offset, Index alike) {
+    bandwidth = std::max(bandwidth, std::abs(offset));
+    if (const GlobalIndex cell = cell_of(column); cell == cell_of(column + alike - 1)) {
+      cells[cell] += alike;
+    } else {
+      for (Index k = 0; k < alike; ++k) ++cells[cell_of(column + k)];
+    }
+    const auto listed = std::ranges::lower_bound(offsets, offset);
+    if (listed != offsets.end() && *listed == offset)
+      on_diagonal[listed - offsets.begin()] += alike;
+  };
   GlobalIndex line = -1;
   GlobalIndex line_end = 0;  // the first row of the picture's next line
-  for (Index local = 0, alike = 0; local < block.rows.size(); local += alike) {
+  for (Index local = 0, next = 0; local < block.rows.size(); local = next) {
     const GlobalIndex row = block.rows.first + local;
     if (row >= line_end) {
       line = row * height / block.rows.total;
       line_end = divide_up((line + 1) * block.rows.total, height);
     }
-    alike = rows_alike(block, local, std::min(line_end, block.rows.last) - row);
-    const Index start = block.row_starts[local];
-    const auto columns =
-        std::span(block.column_indices).subspan(start, block.row_starts[local + 1] - start);
-    if (columns.empty()) continue;
-    bandwidth = std::max({bandwidth, row - columns.front(), columns.back() - row});
-    longest_row = std::max<std::int64_t>(longest_row, std::ssize(columns));
-    std::int64_t* const cells = &picture[line * width];
-    std::size_t next = 0;
-    for (const GlobalIndex column : columns) {
-      if (const GlobalIndex cell = cell_of(column); cell == cell_of(column + alike - 1)) {
-        cells[cell] += alike;
-      } else {
-        for (Index k = 0; k < alike; ++k) ++cells[cell_of(column + k)];
-      }
-      while (next < offsets.size() && offsets[next] < column - row) ++next;
-      if (next < offsets.size() && offsets[next] == column - row) on_diagonal[next] += alike;
-    }
+    next = block.own.end_of_run(
+        {local, static_cast<Index>(std::min(line_end, block.rows.last) - block.rows.first)});
+    if (block.foreign.rows > 0 && block.foreign.row_starts[next] > block.foreign.row_starts[local])
+      next = local + 1;
+    longest_row = std::max<std::int64_t>(longest_row, block.row_length(local));
+    block.for_each_in_row(local, [&](GlobalIndex column, double) {
+      note(&picture[line * width], column, column - row, next - local);
+    });
   }
 
   std::array largest{bandwidth, longest_row};
   MPI_Allreduce(MPI_IN_PLACE, largest.data(), 2, MPI_INT64_T, MPI_MAX, comm);
   return {.rows = block.rows.total,
-          .columns = block.columns,
-          .nonzeros = static_cast<std::int64_t>(summed(comm, {block.row_starts.back()})[0]),
+          .columns = block.columns.total,
+          .nonzeros = static_cast<std::int64_t>(summed(comm, {block.nonzeros()})[0]),
           .bandwidth = largest[0],
           .longest_row = largest[1],
           .picture_columns = width,

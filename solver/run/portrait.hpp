@@ -2,12 +2,12 @@
 
 #include <mpi.h>
 
-#include "support/row_block.hpp"
+#include "spmv/rows_view.hpp"
 #include "support/run_records.hpp"
 
 namespace diasolve {
 
 /// Collective. Everything but the source and the symmetry.
-MatrixPortrait portrait_of(MPI_Comm comm, const RowBlock& block);
+MatrixPortrait portrait_of(MPI_Comm comm, const RowsView& block);
 
 }  // namespace diasolve

@@ -36,11 +36,12 @@ DeviceChoice device_to_resume_on(DeviceChoice choice, const SavedState& saved, c
   return choice;
 }
 
-void note_grid(RunResult& result, const System& matrix, const std::optional<GridSides>& given) {
+void note_grid(RunResult& result, const std::optional<GridSides>& given,
+               const std::function<std::optional<Lattice>()>& find) {
   result.grid = given;
   result.grid_was_given = given.has_value();
   if (given || result.reordered) return;
-  const std::optional<Lattice> found = grid_of(matrix, {});
+  const std::optional<Lattice> found = find();
   if (found && std::ranges::count(found->sides, 1) < 2) result.grid = found->sides;
 }
 

@@ -6,6 +6,7 @@
 #include "solver/krylov/observer.hpp"
 #include "solver/krylov/outcome.hpp"
 #include "solver/system/operators.hpp"
+#include "spmv/grid.hpp"
 #include "support/run_records.hpp"
 
 // What the library's entry points share. Vectors come and go in the user's order of the rows.
@@ -97,8 +98,8 @@ DeviceChoice device_to_resume_on(DeviceChoice choice, const SavedState& saved, c
 
 /// Collective. Notes in the result the grid that is given, or else one that the matrix lies on and
 /// that is more than a line.
-void note_grid(RunResult& result, const System& matrix,
-               const std::optional<std::array<GlobalIndex, 3>>& given);
+void note_grid(RunResult& result, const std::optional<std::array<GlobalIndex, 3>>& given,
+               const std::function<std::optional<Lattice>()>& find);
 
 class LinearSolver;
 /// Sets the solver up, and tells the observer.

@@ -34,12 +34,11 @@ RunResult solve(LinearSystem system, const SolveSettings& settings, RunObserver&
   check_guesses(system.guesses.size(), system.b.size());
   auto [order, reordered, hints, fingerprint, reordering_seconds] =
       arrange(system, settings, observer);
-  RunResult result{.matrix = portrait_of(system.comm, system.matrix),
+  RunResult result{.matrix = portrait_of(system.comm, system.matrix.view()),
                    .reordered = reordered,
-                   .rows = system.matrix.rows};
+                   .rows = system.matrix.rows()};
   const auto matrix = std::make_shared<System>(system.comm, std::move(system.matrix));
   const SavedState saved = observer.recall(fingerprint, result.rows);
-  note_grid(result, *matrix, settings.solver.grid);
   result.seconds.read = watch.lap() - reordering_seconds;
 
   if (settings.null_space == NullSpace::automatic) pin_idle_unknowns(*matrix, system.b);
@@ -47,6 +46,7 @@ RunResult solve(LinearSystem system, const SolveSettings& settings, RunObserver&
   result.matrix.symmetric = traits.symmetric;
   LinearSolver solver(matrix, device_to_resume_on(settings.device, saved, result.rows),
                       settings.solver, std::move(hints));
+  note_grid(result, settings.solver.grid, [&] { return solver.grid(); });
   tell_of_null_space(traits, solver.subspace(), settings.null_space, observer);
   solver.operators().fast().plan();
   Space& space = solver.operators().space();

@@ -8,7 +8,7 @@ namespace diasolve {
 /// A x = b for each of several b, in this rank's rows.
 struct LinearSystem {
   MPI_Comm comm = MPI_COMM_NULL;
-  RowBlock matrix;      // square
+  HeldRows matrix;      // square
   VectorBlock b;        // at least one
   VectorBlock guesses;  // none, one for all, or one each
   /// Of a structure, on every rank: a row of 2 or 3 for each node, whose unknowns follow one
@@ -28,7 +28,7 @@ struct SolveSettings : RunSettings {
   NullSpace null_space = NullSpace::automatic;
 };
 
-/// Collective. Solves the columns in turn, up to the first that does not converge. Bad input is an
+/// Collective. Solves the columns, up to the first that does not converge. Bad input is an
 /// Error on every rank.
 RunResult solve(LinearSystem system, const SolveSettings& settings, RunObserver& observer);
 

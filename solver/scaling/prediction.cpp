@@ -77,7 +77,7 @@ Ledger resized(Ledger ledger, const Split::Rank& from, const Split::Rank& to) {
 
 }  // namespace
 
-Prediction::Prediction(const RunResult& solved, Calls calls, RowBlock whole,
+Prediction::Prediction(const RunResult& solved, Calls calls, const RowBlock& whole,
                        const DeviceChoice& choice)
     : choice_(choice),
       calls_(std::move(calls)),
@@ -87,7 +87,7 @@ Prediction::Prediction(const RunResult& solved, Calls calls, RowBlock whole,
   // Seldom calls move vectors across the link, which a rehearsal would not.
   std::erase_if(calls_,
                 [&](const auto& call) { return 4 * call.second < 3 * solved.solve->iterations; });
-  const System system(MPI_COMM_SELF, std::move(whole));
+  const System system(MPI_COMM_SELF, whole);
   Operators operators(system, choice_);
   rest_.add(rehearse(operators), -1);
 }

@@ -21,7 +21,8 @@ class Prediction {
   static constexpr int most_rehearsed = 64;
 
   /// `calls` are all that the solve made, and `whole` is its matrix.
-  Prediction(const RunResult& solved, Calls calls, RowBlock whole, const DeviceChoice& choice);
+  Prediction(const RunResult& solved, Calls calls, const RowBlock& whole,
+             const DeviceChoice& choice);
 
   /// For the same number of iterations.
   JobCost cost_on(const Cluster& cluster, const Split& split, const NetworkDelays& delays) const;

@@ -92,7 +92,7 @@ Factors least_squares_columns(const System& system) {
 }
 
 Balance of_symmetric(const System& system) {
-  Factors both = diagonal_of(system.view());
+  Factors both = system.view().diagonal();
   for (double& value : both) value = inverse_power(std::sqrt(std::abs(value)));
   return {true, true, both, both};
 }

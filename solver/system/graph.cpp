@@ -12,16 +12,16 @@ enum class Mark : std::uint8_t { none, once, twice };
 
 /// Searches from `queue[0]` through rows that are not yet marked `mark`, and leaves the farthest
 /// there. `queue` has room for every row.
-GraphSize search(const CsrView graph, Mark mark, Mark* marks, Index* queue) {
+GraphSize search(const BlockView graph, Mark mark, Mark* marks, Index* queue) {
   std::vector<Index> level_ends{0};
   marks[queue[0]] = mark;
   Index end = 1;
   for (Index first = 0; first < end;) {
     const Index last = level_ends.emplace_back(end);
     for (; first < last; ++first) {
-      for (const Index next : graph.columns_of(queue[first])) {
+      graph.for_each_in_row(queue[first], [&](Index next, double) {
         if (marks[next] < mark) marks[next] = mark, queue[end++] = next;
-      }
+      });
     }
   }
   queue[0] = queue[end - 1];
@@ -38,12 +38,16 @@ GraphSize search(const CsrView graph, Mark mark, Mark* marks, Index* queue) {
   return {std::max<double>(waist, widest / 2.0), static_cast<double>(level_ends.size() - 1)};
 }
 
-std::vector<GlobalIndex> column_blocks(const RowBlock& matrix, GlobalIndex row, int size) {
+std::vector<GlobalIndex> column_blocks(const RowsView& matrix, GlobalIndex row, int size) {
   std::vector<GlobalIndex> blocks;
-  const GlobalIndex local = row - matrix.rows.first;
-  for (Index entry = matrix.row_starts[local]; entry < matrix.row_starts[local + 1]; ++entry) {
-    const GlobalIndex block = matrix.column_indices[entry] / size;
-    if (blocks.empty() || blocks.back() != block) blocks.push_back(block);
+  matrix.for_each_in_row(static_cast<Index>(row - matrix.rows.first),
+                         [&](GlobalIndex column, double) {
+                           if (blocks.empty() || blocks.back() != column / size)
+                             blocks.push_back(column / size);
+                         });
+  if (matrix.foreign.rows > 0) {
+    std::ranges::sort(blocks);
+    blocks.erase(std::unique(blocks.begin(), blocks.end()), blocks.end());
   }
   return blocks;
 }
@@ -51,7 +55,7 @@ std::vector<GlobalIndex> column_blocks(const RowBlock& matrix, GlobalIndex row, 
 }  // namespace
 
 GraphSize graph_size(const System& system) {
-  const CsrView& graph = system.view().own;
+  const BlockView& graph = system.view().own;
   std::vector<Mark> marks(graph.rows);
   std::vector<Index> queue(graph.rows);
   // A rank's neighbours lie across two cuts.
@@ -68,11 +72,11 @@ GraphSize graph_size(const System& system) {
   return reduce(system.comm(), MPI_MAX, largest);
 }
 
-int block_size_of(MPI_Comm comm, const RowBlock& matrix) {
+int block_size_of(MPI_Comm comm, const RowsView& matrix) {
   constexpr GlobalIndex samples = 97;
   for (int size = 8; size > 1; --size) {
-    if (matrix.columns % size != 0) continue;
-    const GlobalIndex nodes = matrix.columns / size;
+    if (matrix.rows.total % size != 0) continue;
+    const GlobalIndex nodes = matrix.rows.total / size;
     std::array<double, 2> votes{};  // of the coupled nodes: those whose rows agree, and all
     for (GlobalIndex sample = 0; sample < std::min(samples, nodes); ++sample) {
       const GlobalIndex first = sample * nodes / std::min(samples, nodes) * size;

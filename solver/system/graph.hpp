@@ -15,7 +15,7 @@ GraphSize graph_size(const System& system);
 
 /// How many unknowns there are to a node: runs of that many rows have entries in the same runs of
 /// columns. 1 if there is no such number up to 8.
-int block_size_of(MPI_Comm comm, const RowBlock& matrix);
+int block_size_of(MPI_Comm comm, const RowsView& matrix);
 
 /// The rigid-body modes of a structure, for this rank's rows. `coordinates` has a row of 2 or 3 for
 /// every node. A node's unknowns are its displacements, and then perhaps its rotations.

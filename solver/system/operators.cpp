@@ -57,13 +57,13 @@ void ExactOperator::count(const Stopwatch& watch) {
   ++totals_.host_multiplies;
   totals_.multiply_seconds += watch.seconds();
   totals_.flops += 2 * nonzeros;
-  totals_.bytes += (sizeof(double) + sizeof(Index)) * nonzeros +
-                   sizeof(double) * (view.own.rows + view.own.columns);
+  const double stored = view.own.bytes();
+  totals_.bytes +=
+      stored + 12.0 * view.foreign.nonzeros() + sizeof(double) * (view.own.rows + view.own.columns);
   profiler.add_flops(2 * nonzeros);
 
   account_.count_flops(2 * nonzeros);
   const double start = account_.now();
-  const double stored = 12.0 * view.own.nonzeros() + 4.0 * view.own.rows;
   account_.host_pass(2.0 * view.own.nonzeros(),
                      stored + 8.0 * view.own.columns + 16.0 * view.own.rows, stored);
   account_.exchange(system_.halo().delay(account_), account_.now() - start);
@@ -206,7 +206,7 @@ void DeviceOperator::multiply_transpose(const Vector& x, Vector& y) {
   count_multiply();
 }
 
-void DeviceOperator::count(const PlannedBlock& block, const CsrView& entries, bool with_cost) {
+void DeviceOperator::count(const PlannedBlock& block, const BlockView& entries, bool with_cost) {
   const Kernel& kernel = *block.kernel();
   if (role_ == Role::chosen) totals_.device_flops += 2.0 * entries.nonzeros();
   totals_.bytes += kernel.plan().bytes + sizeof(double) * (entries.rows + entries.columns);
@@ -268,6 +268,7 @@ MultiplyTotals Operators::totals() const {
 
 void Operators::restart_totals() {
   totals_ = {};
+  used_panels_ = false;
   handed_earlier_ = space_.handed_to_host();
   *choice_.request.link_bytes = 0;
   *choice_.request.resident_cost = {};
@@ -276,7 +277,8 @@ void Operators::restart_totals() {
 
 DeviceReport Operators::report() const {
   Plan plan = planned().kernel() ? planned().kernel()->plan() : Plan{};
-  if (planned().packing_is_put_off()) plan.reason = "too few multiplies to repay packing";
+  if (planned().awaits_packing()) plan.reason = "too few multiplies to repay packing";
+  if (used_panels_) plan.storage += "; several vectors went eight at a time, by the rows as held";
   return {.device = choice_.device->info().name,
           .simulated = choice_.device->info().simulated,
           .rows = system_.rows().size(),

@@ -60,7 +60,7 @@ class DeviceOperator final : public SystemOperator {
   /// The same on a device that keeps its vectors. `work` may be null.
   void multiply_resident(ResidentKernel& kernel, const Vector& x, Vector& y, SweepWork* work);
   void add_foreign_product(std::span<const double> ghosts, std::span<double> y);
-  void count(const PlannedBlock& block, const CsrView& entries, bool with_cost = true);
+  void count(const PlannedBlock& block, const BlockView& entries, bool with_cost = true);
   void count_multiply();
   void verify(const Vector& x, const Vector& y) const;
 
@@ -100,6 +100,7 @@ class Operators {
   const PlannedBlock& planned() const { return on_device_.own_block(); }
   /// Counts multiplies by this matrix that were done elsewhere.
   void credit(const MultiplyTotals& work) { totals_ += work; }
+  void note_panels() { used_panels_ = true; }
   MultiplyTotals totals() const;
   /// Counts from zero again.
   void restart_totals();
@@ -110,6 +111,7 @@ class Operators {
   DeviceChoice choice_;
   MultiplyTotals totals_;
   std::int64_t handed_earlier_ = 0;  // of the space's operations, before the totals began
+  bool used_panels_ = false;
   Space space_;
   ExactOperator exact_;
   DeviceOperator on_device_;

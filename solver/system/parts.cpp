@@ -56,13 +56,14 @@ std::map<GlobalIndex, GlobalIndex> join_across_ranks(
 
 Parts::Parts(const System& system, double least_link) : comm_(system.comm()), rows_(system.rows()) {
   const RowsView& view = system.view();
-  const std::vector<double> scales = least_link > 0 ? largest_entries(view) : std::vector<double>();
-  const auto for_each_link = [&](const CsrView& block, auto visit) {
+  const std::vector<double> scales =
+      least_link > 0 ? view.largest_entries() : std::vector<double>();
+  const auto for_each_link = [&](const BlockView& block, auto visit) {
     for (Index row = 0; row < block.rows; ++row) {
       const double least = least_link > 0 ? least_link * scales[row] : 0;
-      for (Index entry = block.row_starts[row]; entry < block.row_starts[row + 1]; ++entry) {
-        if (std::abs(block.values[entry]) > least) visit(row, block.column_indices[entry]);
-      }
+      block.for_each_in_row(row, [&](Index column, double value) {
+        if (std::abs(value) > least) visit(row, column);
+      });
     }
   };
   Sets sets(rows_.size());

@@ -11,40 +11,55 @@
 
 namespace diasolve {
 
-Kernel& PlannedBlock::kernel_for(const CsrView& block, const Revision& revision) {
+Kernel& PlannedBlock::kernel_for(const BlockView& block, const Revision& revision) {
   if (kernel_ && revision == revision_) return *kernel_;
-  const bool plain = orientation_ == Orientation::plain;
   const bool same_pattern = kernel_ && revision.pattern == revision_.pattern;
   const ProfiledScope scope(same_pattern ? Phase::refresh : Phase::plan);
-  if (!plain) transposed_ = transpose(block);
-  const CsrView oriented = plain ? block : transposed_.view();
   if (same_pattern) {
-    kernel_->refresh(oriented);
+    kernel_->refresh(compressed(block));
     ++refreshes_;
   } else {
-    kernel_.reset();
-    KernelRequest request = choice_.request;
-    if (put_off_) request.kernel = "csr_merge";
-    kernel_ = choice_.device->prepare(oriented, request);
-    flops_ = 2.0 * block.nonzeros();
-    for (Index row = 0; plain && row < block.rows; ++row) flops_ -= block.row_length(row) > 0;
+    plan(block);
     ++plans_;
   }
   revision_ = revision;
   return *kernel_;
 }
 
-void PlannedBlock::put_off_packing(bool put_off) {
-  if (std::exchange(put_off_, put_off) != put_off) kernel_.reset();
+CsrView PlannedBlock::compressed(const BlockView& block) {
+  if (!block.diagonals) copy_ = {};
+  const CsrView rows = block.compressed(copy_);
+  if (orientation_ == Orientation::plain) return rows;
+  copy_ = transpose(rows);
+  return copy_.view();
 }
 
-double product_magnitude(const CsrView& block, std::span<const double> x) {
-  const auto largest = [](std::span<const double> values) {
-    double most = 0;
-    for (const double value : values) most = std::max(most, std::abs(value));
-    return most;
-  };
-  return largest(block.values) * largest(x);
+void PlannedBlock::plan(const BlockView& block) {
+  const bool plain = orientation_ == Orientation::plain;
+  KernelRequest request = choice_.request;
+  kernel_.reset();
+  if (plain && block.diagonals) kernel_ = choice_.device->adopt(*block.diagonals, request);
+  awaits_packing_ = put_off_ && !kernel_;
+  if (awaits_packing_) request.kernel = "csr_merge";
+  if (!kernel_) kernel_ = choice_.device->prepare(compressed(block), request);
+  flops_ = 2.0 * block.nonzeros();
+  for (Index row = 0, next = 0; plain && row < block.rows; row = next) {
+    next = block.known_end_of_run(row);
+    if (block.row_length(row) > 0) flops_ -= next - row;
+  }
+}
+
+void PlannedBlock::put_off_packing(bool put_off) {
+  if (std::exchange(put_off_, put_off) != put_off && (put_off || awaits_packing_)) kernel_.reset();
+}
+
+double product_magnitude(const BlockView& block, std::span<const double> x) {
+  double entry = 0;
+  RowsView{.own = block}.for_each_entry(
+      [&](Index, GlobalIndex, double value) { entry = std::max(entry, std::abs(value)); });
+  double factor = 0;
+  for (const double value : x) factor = std::max(factor, std::abs(value));
+  return entry * factor;
 }
 
 void verify_product(std::span<const double> y, std::span<const double> expected, double magnitude,

@@ -16,11 +16,13 @@ class PlannedBlock {
       : choice_(std::move(choice)), orientation_(orientation) {}
 
   /// The kernel for `block` as it is at `revision`. Its arrays must stay until the next.
-  Kernel& kernel_for(const CsrView& block, const Revision& revision);
+  Kernel& kernel_for(const BlockView& block, const Revision& revision);
 
-  /// While this is set, the rows are multiplied as they stand, and not packed. For the host.
+  /// While this is set, compressed rows are multiplied as they stand, and not packed. For the host.
   void put_off_packing(bool put_off);
   bool packing_is_put_off() const { return put_off_; }
+  /// Whether that has made a difference to the kernel. Diagonals need no packing.
+  bool awaits_packing() const { return awaits_packing_; }
 
   /// Null until the first `kernel_for`.
   const Kernel* kernel() const { return kernel_.get(); }
@@ -30,12 +32,16 @@ class PlannedBlock {
   int refreshes() const { return refreshes_; }
 
  private:
+  void plan(const BlockView& block);
+  CsrView compressed(const BlockView& block);
+
   DeviceChoice choice_;
   Orientation orientation_;
   Revision revision_;
-  Csr transposed_;
+  Csr copy_;  // transposed, or of diagonals that the device cannot take as they are
   std::unique_ptr<Kernel> kernel_;
   bool put_off_ = false;
+  bool awaits_packing_ = false;
   double flops_ = 0;
   int plans_ = 0;
   int refreshes_ = 0;
@@ -47,6 +53,6 @@ void verify_product(std::span<const double> y, std::span<const double> expected,
                     bool single_precision);
 
 /// The largest |entry| of the block times the largest of x.
-double product_magnitude(const CsrView& block, std::span<const double> x);
+double product_magnitude(const BlockView& block, std::span<const double> x);
 
 }  // namespace diasolve

@@ -9,11 +9,10 @@
 namespace diasolve {
 namespace {
 
-Share share_by_work(MPI_Comm comm, std::span<const Index> positions, const RowBlock& matrix) {
+Share share_by_work(MPI_Comm comm, std::span<const Index> positions, const RowsView& matrix) {
   std::vector<GlobalIndex> work(positions.size() + 1);
   for (Index row = 0; row < matrix.rows.size(); ++row) {
-    work[positions[matrix.rows.first + row] + 1] =
-        1 + matrix.row_starts[row + 1] - matrix.row_starts[row];
+    work[positions[matrix.rows.first + row] + 1] = 1 + matrix.row_length(row);
   }
   reduce_each(comm, MPI_SUM, work);
   std::partial_sum(work.begin(), work.end(), work.begin());
@@ -30,7 +29,7 @@ Share in_whole_blocks(const Share& rows, GlobalIndex size) {
 
 }  // namespace
 
-Reordering::Reordering(MPI_Comm comm, std::vector<Index> positions, const RowBlock& matrix,
+Reordering::Reordering(MPI_Comm comm, std::vector<Index> positions, const RowsView& matrix,
                        Partition partition, int block_size)
     : comm_(comm),
       rows_(in_whole_blocks(partition == Partition::work ? share_by_work(comm, positions, matrix)
@@ -118,6 +117,15 @@ RowBlock Reordering::apply(RowBlock matrix, Sides sides) const {
     matrix.append_row(entries);
   }
   return matrix;
+}
+
+void Reordering::renumber(HeldRows& matrix) const {
+  if (!active()) return;
+  const int threads = matrix.view().threads;
+  RowBlock block = matrix.view().as_block();
+  matrix = {};
+  matrix = hold(comm_, apply(std::move(block)));
+  matrix.use_threads(threads);
 }
 
 VectorBlock Reordering::apply(VectorBlock vectors, GlobalIndex first) const {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "support/row_block.hpp"
+#include "spmv/held_rows.hpp"
 
 namespace diasolve {
 
@@ -18,7 +18,7 @@ class Reordering {
   Reordering() = default;
   /// `positions` has the new number of each of the user's rows. The rows are shared out anew, to
   /// suit `matrix`, and cut only between blocks.
-  Reordering(MPI_Comm comm, std::vector<Index> positions, const RowBlock& matrix,
+  Reordering(MPI_Comm comm, std::vector<Index> positions, const RowsView& matrix,
              Partition partition, int block_size = 1);
 
   bool active() const { return !positions_.empty(); }
@@ -28,6 +28,7 @@ class Reordering {
   enum class Sides { rows, columns, both };
   /// Renumbers the sides of a matrix that count the unknowns.
   RowBlock apply(RowBlock matrix, Sides sides = Sides::both) const;
+  void renumber(HeldRows& matrix) const;
   /// Moves in vectors whose rows here start at `first`, in the user's order.
   VectorBlock apply(VectorBlock vectors, GlobalIndex first) const;
 

@@ -7,9 +7,8 @@
 #include <vector>
 
 #include "solver/system/halo.hpp"
-#include "solver/system/rows_view.hpp"
 #include "solver/system/traits.hpp"
-#include "support/row_block.hpp"
+#include "spmv/held_rows.hpp"
 
 namespace diasolve {
 
@@ -21,15 +20,19 @@ struct Revision {
   bool operator==(const Revision&) const = default;
 };
 
+/// Collective. The rows of a square matrix.
+HeldRows hold(MPI_Comm comm, const RowBlock& block);
+
 /// A matrix that is shared out by rows: this rank's rows, the halo that they need, and the whole
 /// matrix's traits. Whatever takes a vector or changes the matrix is collective.
 class System {
  public:
-  /// Takes the rows over. `columns` is this rank's part of x.
-  System(MPI_Comm comm, RowBlock block, const Share& columns);
-  /// The same for a square matrix that is to be solved with. A zero is stored wherever the diagonal
-  /// has no entry, since factorisations and relaxations need one there.
-  System(MPI_Comm comm, RowBlock block);
+  /// `columns` is this rank's part of x.
+  System(MPI_Comm comm, const RowBlock& block, const Share& columns);
+  /// For a square matrix that is to be solved with. A zero is stored wherever the diagonal has no
+  /// entry, since factorisations and relaxations need one there.
+  System(MPI_Comm comm, HeldRows rows);
+  System(MPI_Comm comm, const RowBlock& block) : System(comm, hold(comm, block)) {}
   /// Looks at rows that someone else holds, and changes through `follow`.
   System(MPI_Comm comm, const RowsView& rows);
   System(System&&) = default;
@@ -44,7 +47,6 @@ class System {
 
   /// Of a square matrix. Collective the first time after a change.
   const Traits& traits() const;
-  RowBlock as_block() const;
 
   void follow(const RowsView& rows, bool same_pattern);
   /// Sets each value to change(row, column, value). A column counts this rank's own, and then its
@@ -65,13 +67,10 @@ class System {
   void add_foreign_transpose(std::span<const double> x, std::span<double> y) const;
 
  private:
-  void take(RowBlock block, const Share& columns, bool whole_diagonal);
   void note_change(bool same_pattern);
 
   MPI_Comm comm_;
-  Csr own_;
-  Csr foreign_;
-  std::vector<GlobalIndex> ghosts_;
+  HeldRows held_;
   RowsView view_;
   Revision revision_;
   std::vector<Index> coupled_rows_;
@@ -81,8 +80,10 @@ class System {
 
 template <class Change>
 void System::change_values(Change change) {
-  for (Csr* block : {&own_, &foreign_}) {
-    const Index first_column = block == &own_ ? 0 : own_.columns;
+  const HeldRows::Arrays arrays = held_.open();
+  view_ = held_.view();
+  for (Csr* block : {&arrays.own, &arrays.foreign}) {
+    const Index first_column = block == &arrays.own ? 0 : arrays.own.columns;
     for (Index row = 0; row < block->rows; ++row) {
       for (Index entry = block->row_starts[row]; entry < block->row_starts[row + 1]; ++entry) {
         double& value = block->values[entry];
@@ -96,12 +97,9 @@ void System::change_values(Change change) {
 /// Part `rank` of `total` things that are split evenly.
 Share even_share(MPI_Comm comm, GlobalIndex total);
 
-/// Each row's largest |entry|.
-std::vector<double> largest_entries(const RowsView& rows);
-std::vector<double> diagonal_of(const RowsView& rows);
-
 /// Collective. Of the entries and their places, but not of stored zeros or the partition.
 std::uint64_t fingerprint_of(MPI_Comm comm, const RowBlock& matrix);
+std::uint64_t fingerprint_of(MPI_Comm comm, const HeldRows& square);
 std::uint64_t fingerprint_of(MPI_Comm comm, const Share& rows, std::span<const double> vector);
 
 }  // namespace diasolve

@@ -1,12 +1,15 @@
 #include "solver/system/traits.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 
 #include "support/checksum.hpp"
 #include "support/collective.hpp"
 #include "support/huge_pages.hpp"
+#include "support/threads.hpp"
 
 namespace diasolve {
 namespace {
@@ -25,80 +28,195 @@ struct Extremes {
   double asymmetric = 0, free_asymmetric = 0;
 };
 
-/// Gives each row's largest |entry|, negated in a fixed row.
-std::vector<double> survey_rows(const RowsView& rows, Traits& traits, Counts& counts,
-                                Extremes& extremes) {
-  auto scales = large_zeros<double>(rows.own.rows);
-  for (Index row = 0; row < rows.own.rows; ++row) {
-    double diagonal = 0, sum = 0, others = 0, scale = 0;
-    bool reaches_back = false;
-    rows.for_each_in_row(row, [&](GlobalIndex column, double value) {
-      const GlobalIndex offset = column - rows.rows.first - row;
-      diagonal = offset == 0 ? value : diagonal;
-      others += offset == 0 ? 0 : std::abs(value);
-      reaches_back |= offset < 0 && value != 0;
-      sum += value;
-      scale = std::max(scale, std::abs(value));
-    });
-    const bool fixed = others == 0 && diagonal != 0;
-    const bool sums_to_zero = std::abs(sum) <= zero_row_sum * scale;
-    scales[row] = fixed ? -scale : scale;
-    if (fixed) traits.fixed_rows.push_back({row, diagonal});
-    counts.empty += scale == 0;
-    counts.zero_diagonal += diagonal == 0;
-    counts.nonzero_sum += !sums_to_zero;
-    // The first row of a connected part has no entry before its diagonal.
-    counts.floating += sums_to_zero && !reaches_back;
-    (fixed ? counts.fixed_negative : counts.free_negative) += diagonal < 0;
-    counts.free_positive += !fixed && diagonal > 0;
-    extremes.largest_scale = std::max(extremes.largest_scale, scale);
-    if (scale > 0) extremes.smallest_scale = std::max(extremes.smallest_scale, -scale);
-    if (diagonal == 0) continue;
-    const double share = others / std::abs(diagonal);
-    counts.coupling += share;
-    counts.opposing += (share - (sum - diagonal) / diagonal) / 2;
-    extremes.dominance = std::max(extremes.dominance, share);
-    if (scale > std::abs(diagonal)) {
-      extremes.weakest_diagonal = std::max(extremes.weakest_diagonal, -std::abs(diagonal) / scale);
+/// For a struct of doubles.
+template <class Numbers, class Operation>
+Numbers each_with(const Numbers& a, const Numbers& b, Operation operation) {
+  using Array = std::array<double, sizeof(Numbers) / sizeof(double)>;
+  auto result = std::bit_cast<Array>(a);
+  std::ranges::transform(result, std::bit_cast<Array>(b), result.begin(), operation);
+  return std::bit_cast<Numbers>(result);
+}
+
+/// What one row's entries come to.
+struct RowFacts {
+  double diagonal = 0, sum = 0;
+  double others = 0;  // the sum of the |entries| off the diagonal
+  double behind = 0;  // the same, of those before it
+  double scale = 0;   // the largest |entry|
+
+  void add(GlobalIndex offset, double value) {
+    diagonal = offset == 0 ? value : diagonal;
+    others += offset == 0 ? 0 : std::abs(value);
+    behind += offset < 0 ? std::abs(value) : 0;
+    sum += value;
+    scale = std::max(scale, std::abs(value));
+  }
+};
+
+/// The same for a run of rows, laid out so that the compiler can use vectors.
+struct RunFacts {
+  std::array<double, BlockView::longest_run> diagonal, sum, others, behind, scale;
+
+  RunFacts(std::span<const Strand> strands, Index rows) {
+    for (auto* facts : {&diagonal, &sum, &others, &behind, &scale})
+      std::fill_n(facts->begin(), rows, 0.0);
+    for (const Strand& strand : strands) {
+      for_each_value(strand, rows, [this](Index i, double value) {
+        sum[i] += value;
+        scale[i] = scale[i] < std::abs(value) ? std::abs(value) : scale[i];
+      });
+      if (strand.offset == 0) {
+        for_each_value(strand, rows, [this](Index i, double value) { diagonal[i] = value; });
+        continue;
+      }
+      for_each_value(strand, rows, [this](Index i, double value) { others[i] += std::abs(value); });
+      if (strand.offset < 0) std::copy_n(others.begin(), rows, behind.begin());
     }
   }
-  counts.nonzeros = static_cast<double>(rows.nonzeros());
-  counts.fixed = static_cast<double>(traits.fixed_rows.size());
-  return scales;
+
+  RowFacts operator[](Index i) const {
+    return {diagonal[i], sum[i], others[i], behind[i], scale[i]};
+  }
+};
+
+struct RowTally {
+  Counts counts;
+  Extremes extremes;
+  std::vector<FixedRow> fixed_rows;
+
+  /// Of rows that are all alike. Gives their scale, negated if they are fixed.
+  double note(RowRange rows, const RowFacts& facts) {
+    const auto [diagonal, sum, others, behind, scale] = facts;
+    const double count = rows.size();
+    const bool fixed = others == 0 && diagonal != 0;
+    for (Index row = rows.first; fixed && row < rows.last; ++row)
+      fixed_rows.push_back({row, diagonal});
+    if (!(std::abs(sum) <= zero_row_sum * scale)) {
+      counts.nonzero_sum += count;
+    } else if (behind == 0) {
+      counts.floating +=
+          count;  // the first row of a connected part has no entry before its diagonal
+    }
+    extremes.largest_scale = std::max(extremes.largest_scale, scale);
+    if (scale > 0) extremes.smallest_scale = std::max(extremes.smallest_scale, -scale);
+    if (diagonal == 0) {
+      counts.zero_diagonal += count;
+      counts.empty += scale == 0 ? count : 0;
+      return scale;
+    }
+    if (diagonal < 0) (fixed ? counts.fixed_negative : counts.free_negative) += count;
+    if (diagonal > 0 && !fixed) counts.free_positive += count;
+    const double share = others / std::abs(diagonal);
+    counts.coupling += count * share;
+    counts.opposing += count * (share - (sum - diagonal) / diagonal) / 2;
+    extremes.dominance = std::max(extremes.dominance, share);
+    if (scale > std::abs(diagonal))
+      extremes.weakest_diagonal = std::max(extremes.weakest_diagonal, -std::abs(diagonal) / scale);
+    return fixed ? -scale : scale;
+  }
+
+  void join(const RowTally& later) {
+    counts = each_with(counts, later.counts, std::plus());
+    extremes = each_with(extremes, later.extremes, std::ranges::max);
+    fixed_rows.insert(fixed_rows.end(), later.fixed_rows.begin(), later.fixed_rows.end());
+  }
+};
+
+/// Also sets `scales`: each row's largest |entry|, negated in a fixed row.
+RowTally survey_rows(const RowsView& rows, RowRange share, std::span<double> scales) {
+  RowTally tally;
+  const auto one_by_one = [&](RowRange some) {
+    for (Index row = some.first; row < some.last; ++row) {
+      RowFacts facts;
+      rows.for_each_in_row(row,
+                           [&, place = rows.rows.first + row](GlobalIndex column, double value) {
+                             facts.add(column - place, value);
+                           });
+      scales[row] = tally.note({row, row + 1}, facts);
+    }
+  };
+  if (!rows.own.diagonals) {
+    one_by_one(share);
+    return tally;
+  }
+  rows.own.for_each_run(share, [&](RowRange run, std::span<const Strand> strands) {
+    const std::span<const Index> foreign = rows.foreign.row_starts;
+    if (run.size() < 4 || (rows.foreign.rows > 0 && foreign[run.first] != foreign[run.last]))
+      return one_by_one(run);
+    if (std::ranges::all_of(strands, [](const Strand& strand) { return strand.stride == 0; })) {
+      std::fill_n(&scales[run.first], run.size(), tally.note(run, RunFacts(strands, 1)[0]));
+      return;
+    }
+    const RunFacts facts(strands, run.size());
+    for (Index row = run.first; row < run.last; ++row)
+      scales[row] = tally.note({row, row + 1}, facts[row - run.first]);
+  });
+  return tally;
 }
 
 /// Compares the free rows with their columns. A' v = A v for an irregular v only if A' = A
-/// (Freivalds' test). `probe` is v for this rank's columns and its ghosts, with 0 in fixed rows.
+/// (Freivalds' test).
 void compare_with_columns(const RowsView& rows, Halo& halo, std::span<const double> scales,
-                          std::span<const double> probe, Extremes& extremes) {
+                          Extremes& extremes) {
   const Index count = rows.own.rows;
-  auto gaps = large_zeros<double>(probe.size());  // A v - A' v
-  for (Index row = 0; row < count; ++row) {
-    double product = 0;
-    const double factor = probe[row];
-    rows.for_each_local(row, [&](Index column, double value) {
-      product += value * probe[column];
-      gaps[column] -= value * factor;
-    });
-    if (factor != 0) gaps[row] += product;
+  // Own entries that are known to be symmetric leave only the rows that other ranks touch.
+  const bool own_too = !rows.own.diagonals || !rows.own.diagonals->plainly_symmetric();
+  std::vector<Index> coupled;
+  for (Index row = 0; row < rows.foreign.rows; ++row) {
+    if (rows.foreign.row_length(row) > 0) coupled.push_back(row);
   }
-  halo.add_to_owners(std::span(gaps).subspan(count), gaps);
-  for (Index row = 0; row < count; ++row) {
-    if (std::abs(gaps[row]) <= 1e-9 * std::abs(scales[row])) continue;
+  const auto for_each_touched = [&](auto visit) {
+    for (Index row = 0; own_too && row < count; ++row) visit(row);
+    for (const Index row : coupled) visit(row);
+    for (const Index row : halo.sent_rows()) visit(row);
+  };
+  // For this rank's columns and then its ghosts, with 0 in the fixed rows.
+  const LazyZeros probe(scales.size() + rows.ghosts.size());
+  const std::span<double> v = probe.values();
+  for_each_touched(
+      [&](Index row) { v[row] = scales[row] < 0 ? 0 : 1 + noise_at(rows.rows.first + row); });
+  std::ranges::copy(halo.fetch(v), v.begin() + count);
+
+  const LazyZeros across(count);
+  const LazyZeros down(v.size());
+  if (own_too) {
+    for_each_thread(std::min(rows.threads, 2), [&](int thread) {
+      if (thread == 0) plain_product(rows.own, {0, count}, v.data(), across.values().data());
+      if (thread == 1 || rows.threads == 1)
+        add_transposed_product(rows.own, v.data(), down.values().data());
+    });
+  }
+  for (const Index row : coupled) {
+    rows.foreign.for_each_in_row(row, [&](Index ghost, double value) {
+      across.values()[row] += value * v[count + ghost];
+      down.values()[count + ghost] += value * v[row];
+    });
+  }
+  halo.add_to_owners(down.values().subspan(count), down.values());
+  for_each_touched([&](Index row) {
+    const double gap = (v[row] == 0 ? 0 : across.values()[row]) - down.values()[row];
+    if (std::abs(gap) <= 1e-9 * std::abs(scales[row])) return;
     extremes.asymmetric = 1;
     if (scales[row] >= 0) extremes.free_asymmetric = 1;
-  }
+  });
 }
 
-double lopsidedness_of(const RowsView& rows, Halo& halo, std::span<const double> probe) {
+double lopsidedness_of(const RowsView& rows, Halo& halo, std::span<const double> scales) {
   const Index count = rows.own.rows;
-  std::vector<double> across(count);
-  std::vector<double> down(probe.size());
-  for (Index row = 0; row < count; ++row) {
-    if (probe[row] == 0) continue;
-    rows.for_each_local(row, [&](Index column, double value) {
-      across[row] += probe[column] == 0 ? 0 : std::abs(value);
-      down[column] += std::abs(value);
+  const std::span<const double> ghost_scales = halo.fetch(scales);
+  auto across = large_zeros<double>(count);
+  auto down = large_zeros<double>(count + ghost_scales.size());
+  const auto add = [&](Index row, Index column, double column_scale, double value) {
+    const double size = scales[row] < 0 ? 0 : std::abs(value);
+    across[row] += column_scale < 0 ? 0 : size;
+    down[column] += size;
+  };
+  RowsView{.own = rows.own}.for_each_entry([&](Index row, GlobalIndex column, double value) {
+    add(row, static_cast<Index>(column), scales[column], value);
+  });
+  for (Index row = 0; row < rows.foreign.rows; ++row) {
+    rows.foreign.for_each_in_row(row, [&](Index ghost, double value) {
+      add(row, count + ghost, ghost_scales[ghost], value);
     });
   }
   halo.add_to_owners(std::span(down).subspan(count), down);
@@ -113,16 +231,18 @@ double lopsidedness_of(const RowsView& rows, Halo& halo, std::span<const double>
 }  // namespace
 
 Traits examine(MPI_Comm comm, const RowsView& rows, Halo& halo) {
-  Traits traits{.rows = rows.rows.total};
-  Counts counts;
-  Extremes extremes;
-  const std::vector<double> scales = survey_rows(rows, traits, counts, extremes);
-  auto probe = large_zeros<double>(scales.size() + rows.ghosts.size());
-  for (std::size_t row = 0; row < scales.size(); ++row) {
-    probe[row] = scales[row] < 0 ? 0 : 1 + noise_at(rows.rows.first + row);
-  }
-  std::ranges::copy(halo.fetch(probe), probe.begin() + std::ssize(scales));
-  compare_with_columns(rows, halo, scales, probe, extremes);
+  const LazyZeros room(rows.own.rows);
+  const std::span<double> scales = room.values();
+  std::vector<RowTally> tallies(rows.threads);
+  for_each_share(rows.threads, rows.own.rows, [&](int thread, RowRange share) {
+    tallies[thread] = survey_rows(rows, share, scales);
+  });
+  for (const RowTally& later : std::span(tallies).subspan(1)) tallies.front().join(later);
+  auto& [counts, extremes, fixed_rows] = tallies.front();
+  counts.nonzeros = static_cast<double>(rows.nonzeros());
+  counts.fixed = static_cast<double>(fixed_rows.size());
+  Traits traits{.rows = rows.rows.total, .fixed_rows = std::move(fixed_rows)};
+  compare_with_columns(rows, halo, scales, extremes);
   counts = reduce(comm, MPI_SUM, counts);
   extremes = reduce(comm, MPI_MAX, extremes);
 
@@ -147,7 +267,7 @@ Traits examine(MPI_Comm comm, const RowsView& rows, Halo& halo) {
   traits.smallest_scale = std::min(-extremes.smallest_scale, extremes.largest_scale);
   traits.weakest_diagonal = -extremes.weakest_diagonal;
   if (!traits.free_rows_symmetric) {
-    traits.lopsidedness = reduce(comm, MPI_MAX, lopsidedness_of(rows, halo, probe));
+    traits.lopsidedness = reduce(comm, MPI_MAX, lopsidedness_of(rows, halo, scales));
   }
   return traits;
 }

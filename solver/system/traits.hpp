@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "solver/system/halo.hpp"
-#include "solver/system/rows_view.hpp"
+#include "spmv/rows_view.hpp"
 
 namespace diasolve {
 
@@ -51,7 +51,7 @@ struct Traits {
   bool suits_cg() const { return free_rows_symmetric && diagonal_sign != 0; }
 };
 
-/// Collective. Two passes over the entries, and a third if they are not symmetric.
+/// Collective. One pass over the entries, and up to three more unless they are plainly symmetric.
 Traits examine(MPI_Comm comm, const RowsView& rows, Halo& halo);
 
 }  // namespace diasolve

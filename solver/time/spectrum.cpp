@@ -131,9 +131,7 @@ std::complex<double> outermost_eigenvalue(const TimeSystem& system, Space& space
   const bool lumped = is_diagonal(system.mass.get());
   if (lumped && largest_row_sum(system) <= safe) return 0;
   Pencil pencil(system, space, lumped ? nullptr : solver);
-  const bool symmetric =
-      system.stiffness->traits().symmetric && (lumped || system.mass->traits().symmetric);
-  return symmetric ? pencil.symmetric(safe) : pencil.general();
+  return has_symmetric_pencil(system) ? pencil.symmetric(safe) : pencil.general();
 }
 
 }  // namespace diasolve

@@ -14,8 +14,8 @@ namespace {
 bool creeps_within(const TimeSystem& system, double size) {
   if (!system.damping) return false;
   const std::vector<double> mass = diagonal_of(system, system.mass.get(), 1);
-  const std::vector<double> damping = diagonal_of(system.damping->view());
-  const std::vector<double> stiffness = diagonal_of(system.stiffness->view());
+  const std::vector<double> damping = system.damping->view().diagonal();
+  const std::vector<double> stiffness = system.stiffness->view().diagonal();
   bool found = false;
   for (std::size_t row = 0; row < mass.size(); ++row) {
     found = found || (damping[row] * damping[row] > 4 * mass[row] * stiffness[row] &&
@@ -73,11 +73,8 @@ std::string default_method(const TimeSystem& system, const StepperSettings& sett
 bool grows_by_the_step(const Stepper& stepper, std::span<const double> start, double size,
                        std::int64_t steps) {
   const TimeSystem& system = stepper.system();
-  const auto is_symmetric = [](const auto& matrix) {
-    return !matrix || matrix->traits().symmetric;
-  };
   if (!is_explicit(stepper.settings().method) ||
-      (is_symmetric(system.stiffness) && is_symmetric(system.mass) && is_symmetric(system.damping)))
+      (has_symmetric_pencil(system) && is_symmetric(system.damping.get())))
     return false;
   TimeSystem released{system.order, system.stiffness, system.mass, system.damping};
   const double norm = weighted_norm(system.stiffness->comm(), start, {});

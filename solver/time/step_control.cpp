@@ -60,8 +60,7 @@ void StepControl::note(const Vector& x, Vector& weighted_error) {
 
 bool StepControl::accepts(const TimeStep& step, double decay) {
   // Errors add up over as many steps as they last. Only in a symmetric system does the decay tell.
-  const bool fades = decay > 0 && system_.stiffness->traits().symmetric &&
-                     (!system_.mass || system_.mass->traits().symmetric);
+  const bool fades = decay > 0 && has_symmetric_pencil(system_);
   // Where they do not fade, those of all the steps to come count too.
   const double memory = fades ? std::min(step.end - since_, 1 / decay)
                               : std::min(8 * (step.end - since_), settings_.final_time - since_);

@@ -33,7 +33,9 @@ std::shared_ptr<System> union_of(const System& model, std::initializer_list<cons
     entries.erase(std::unique(entries.begin(), entries.end(), same_column), entries.end());
     block.append_row(entries);
   }
-  return std::make_shared<System>(model.comm(), std::move(block));
+  HeldRows held = hold(model.comm(), block);
+  held.use_threads(model.view().threads);
+  return std::make_shared<System>(model.comm(), std::move(held));
 }
 
 }  // namespace
@@ -63,7 +65,7 @@ void StepSolver::set_weights(const Weights& weights,
   if (weights.stiffness != 0) matrix_->add(weights.stiffness, *system_.stiffness);
   if (system_.damping) matrix_->add(weights.damping, *system_.damping);
   if (system_.mass) matrix_->add(weights.mass, *system_.mass);
-  row_scales_ = largest_entries(matrix_->view());
+  row_scales_ = matrix_->view().largest_entries();
   if (solver_) {
     solver_->follow_new_values();
   } else {

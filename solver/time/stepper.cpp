@@ -51,7 +51,7 @@ bool has_singular_mass(const TimeSystem& system, const StepperSettings& settings
   const std::unique_ptr<StepSolver> solver = make_mass_solver(system, settings, unheard);
   solver->set_weights({.mass = 1});
   // In the units that give M a diagonal of ones, b is of size 1.
-  std::vector<double> roots = diagonal_of(system.mass->view());
+  std::vector<double> roots = system.mass->view().diagonal();
   for (double& root : roots) root = std::sqrt(std::abs(root));
   Space& space = solver->linear_solver().operators().space();
   const Vector units = space.copy_of(roots);

@@ -63,7 +63,7 @@ bool is_diagonal(const System* matrix) {
 }
 
 std::vector<double> diagonal_of(const TimeSystem& system, const System* matrix, double absent) {
-  return matrix ? diagonal_of(matrix->view()) : std::vector(system.initial.size(), absent);
+  return matrix ? matrix->view().diagonal() : std::vector(system.initial.size(), absent);
 }
 
 std::vector<double> row_sizes(const TimeSystem& system, const System* matrix) {
@@ -76,7 +76,7 @@ std::vector<double> row_sizes(const TimeSystem& system, const System* matrix) {
 
 std::optional<std::vector<double>> massless_rows(const TimeSystem& system) {
   if (!system.mass || system.mass->traits().empty_rows == 0) return {};
-  std::vector<double> marks = largest_entries(system.mass->view());
+  std::vector<double> marks = system.mass->view().largest_entries();
   for (double& mark : marks) mark = mark == 0 ? 1 : 0;
   return marks;
 }

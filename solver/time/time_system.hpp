@@ -73,6 +73,13 @@ struct TimeSystem {
 /// Collective. Whether there is nothing off the diagonal. A null matrix has nothing there.
 bool is_diagonal(const System* matrix);
 
+/// Collective. A null matrix is.
+inline bool is_symmetric(const System* matrix) { return !matrix || matrix->traits().symmetric; }
+/// Collective. Whether K and M both are.
+inline bool has_symmetric_pencil(const TimeSystem& system) {
+  return is_symmetric(system.stiffness.get()) && is_symmetric(system.mass.get());
+}
+
 /// This rank's part of the diagonal of `matrix`; `absent` in every row if it is null.
 std::vector<double> diagonal_of(const TimeSystem& system, const System* matrix, double absent);
 

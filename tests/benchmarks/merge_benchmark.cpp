@@ -62,7 +62,7 @@ void measure(double skew, int threads) {
     split[part]->multiply(x, std::span(y).subspan(cut(part), parts[part].rows));
   };
   std::vector<Entrant> entrants{{"merge", [&] { merge->multiply(x, y); }},
-                                {"split", [&] { host::for_each_thread(threads, by_rows); }}};
+                                {"split", [&] { for_each_thread(threads, by_rows); }}};
   for (const Entrant& entrant : entrants) {
     std::ranges::fill(y, NAN);
     entrant.run();

@@ -51,12 +51,16 @@ void measure(const std::string& source, const MultigridSettings& settings, int r
   std::optional<Lattice> lattice;
   const double find = least_seconds(runs, [&] { lattice = find_grid(MPI_COMM_WORLD, rows); });
   if (!lattice) throw InputError(source + " lies on no grid");
-  std::optional<Multigrid> multigrid;
-  const double set_up =
-      least_seconds(runs, [&] { multigrid.emplace(MPI_COMM_WORLD, rows, *lattice, settings); });
+  std::unique_ptr<Multigrid> multigrid;
+  const double set_up = least_seconds(runs, [&] {
+    multigrid.reset();
+    multigrid = multigrid_on_host({MPI_COMM_WORLD, rows, *lattice, settings});
+  });
   const checks::Values r = checks::noise(rows.rows.size());
-  checks::Values z(r.size());
-  const double cycle = least_seconds(3 * runs, [&] { multigrid->apply(r, z); });
+  checks::Values room(r.size());
+  Vector z(room);
+  const double cycle = least_seconds(
+      3 * runs, [&] { multigrid->apply(multigrid::Orientation::plain, read_only(r), z); });
   const int cycles = matrix.cycles_to_solve(*multigrid, system.second, settings.symmetric);
   if (rank_in(MPI_COMM_WORLD) != 0) return;
   const double per_row = 1e9 / rows.rows.size();

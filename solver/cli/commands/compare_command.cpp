@@ -152,11 +152,11 @@ void compare_kernels(Session& session, const Device& device, Trial& trial, Compa
 Comparison compare(Session& session) {
   const Stopwatch watch;
   NamedMatrix input = read_named_matrix(session);
-  Comparison comparison{.matrix = portrait_of(session.comm, input.matrix),
+  Trial trial(std::exchange(input.matrix, {}), find_option("-dia_word") == "fixed16");
+  Comparison comparison{.matrix = portrait_of(session.comm, trial.system().view()),
                         .options = options_in_effect(),
                         .threads = choose_device(0, session.settings).request.threads};
   comparison.matrix.source = input.source;
-  Trial trial(std::move(input.matrix), find_option("-dia_word") == "fixed16");
   comparison.seconds.read = watch.seconds();
   comparison.results.push_back(baseline(trial));
   for (const Device* device : compared_devices(session.settings)) {

@@ -42,15 +42,15 @@ std::string reason_not_to_reorder(Session& session, const CsrView& matrix,
   return fmt::format("not tried, since {} rows plus nonzeros are beyond -reorder_limit", size);
 }
 
-RowBlock reordered(const RowBlock& matrix) {
-  return Reordering(PETSC_COMM_SELF, rcm_positions(PETSC_COMM_SELF, std::array{&matrix}), matrix,
+RowBlock reordered(const RowsView& matrix) {
+  return Reordering(PETSC_COMM_SELF, rcm_positions(PETSC_COMM_SELF, std::array{matrix}), matrix,
                     Partition::rows)
-      .apply(matrix);
+      .apply(matrix.as_block());
 }
 
 Suggestion try_reordering(Trial& trial, const Structure& structure, Kernel& kernel,
                           const DeviceChoice& host) {
-  Trial other(reordered(trial.system().as_block()));
+  Trial other(reordered(trial.system().view()));
   const auto other_kernel = host.device->prepare(other.csr(), host.request);
   std::array entrants{trial.by(kernel), other.by(*other_kernel)};
   race(entrants, forecast_turns);

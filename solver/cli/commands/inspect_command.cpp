@@ -31,13 +31,15 @@ struct Inspection {
 };
 
 /// What `solve` would start with.
-void foresee_solver(Inspection& found, RowBlock matrix, const DeviceChoice& device) {
+void foresee_solver(Inspection& found, const RowBlock& matrix, const DeviceChoice& device) {
   if (matrix.rows.total != matrix.columns || matrix.columns == 0) {
     found.solver = {"none", "`solve` needs a square matrix; `multiply` takes this one"};
     return;
   }
-  const Hints hints{.finds_null_space = true, .block_size = block_size_of(PETSC_COMM_SELF, matrix)};
-  const auto system = std::make_shared<System>(PETSC_COMM_SELF, std::move(matrix));
+  HeldRows held(matrix);
+  const Hints hints{.finds_null_space = true,
+                    .block_size = block_size_of(PETSC_COMM_SELF, held.view())};
+  const auto system = std::make_shared<System>(PETSC_COMM_SELF, std::move(held));
   found.matrix.symmetric = system->traits().symmetric;
   LinearSolver solver(system, device, {}, hints);
   const SolveSummary first = describe(solver);
@@ -56,11 +58,11 @@ Inspection inspect(Session& session) {
   const DeviceChoice choice = choose_device(0, session.settings);
   Stopwatch watch;
   NamedMatrix input = read_named_matrix(session);
-  Inspection found{.matrix = portrait_of(session.comm, input.matrix)};
+  Trial trial(input.matrix);
+  Inspection found{.matrix = portrait_of(session.comm, trial.system().view())};
   found.matrix.source = input.source;
   found.seconds.read = watch.lap();
-  foresee_solver(found, input.matrix, choice);
-  Trial trial(std::move(input.matrix));
+  foresee_solver(found, std::exchange(input.matrix, {}), choice);
   found.structure = analyse(trial.csr());
   found.type = classify(trial.csr(), found.structure);
   found.device = {.device = choice.device->info().name,

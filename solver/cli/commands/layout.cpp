@@ -61,7 +61,7 @@ Table read_coordinates(const Session& session, GlobalIndex unknowns) {
 }
 
 void tell_of_nodes(LinearSystem& system, const Table& coordinates) {
-  if (coordinates.rows == 0 || system.matrix.rows.total / coordinates.rows < coordinates.columns)
+  if (coordinates.rows == 0 || system.matrix.rows().total / coordinates.rows < coordinates.columns)
     return;
   system.coordinates = coordinates.values;
   system.dimensions = static_cast<int>(coordinates.columns);

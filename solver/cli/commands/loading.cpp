@@ -31,6 +31,17 @@ VectorBlock columns_of(const Table& table) {
   return columns;
 }
 
+/// And whether it is a file.
+std::pair<std::string, bool> source_named(const Settings& settings) {
+  const bool from_file = settings.has(options::matrix);
+  if (from_file == settings.has(options::problem)) {
+    throw InputError(
+        fmt::format("give {}-matrix FILE or -problem NAME:N, such as -problem poisson3d:64",
+                    from_file ? "only one of " : ""));
+  }
+  return {settings.text(from_file ? options::matrix : options::problem), from_file};
+}
+
 }  // namespace
 
 void on_first_rank(Session& session, void (*work)(Session&)) {
@@ -52,13 +63,7 @@ ReadOptions read_options(const Session& session) {
 }
 
 NamedMatrix read_named_matrix(Session& session, bool needs_right_hand_sides) {
-  const bool from_file = session.settings.has(options::matrix);
-  if (from_file == session.settings.has(options::problem)) {
-    throw InputError(
-        fmt::format("give {}-matrix FILE or -problem NAME:N, such as -problem poisson3d:64",
-                    from_file ? "only one of " : ""));
-  }
-  const std::string source = session.settings.text(from_file ? options::matrix : options::problem);
+  const auto [source, from_file] = source_named(session.settings);
   ReadOptions how = read_options(session);
   how.needs_right_hand_sides = needs_right_hand_sides;
   return {from_file ? read_matrix(session.comm, source, how)
@@ -66,13 +71,14 @@ NamedMatrix read_named_matrix(Session& session, bool needs_right_hand_sides) {
           source};
 }
 
-void require_square(const RowBlock& matrix, const std::string& source, const std::string& purpose) {
-  if (matrix.rows.total == matrix.columns && matrix.columns > 0) return;
-  throw AgreedError(
-      ExitCode::bad_input,
-      fmt::format("{} is {} x {}, but {} needs a square matrix with at least one row; "
-                  "`multiply` and `inspect` take any shape",
-                  source, matrix.rows.total, matrix.columns, purpose));
+Named<HeldRows> read_named_system(Session& session, bool needs_right_hand_sides, int threads) {
+  const auto [source, from_file] = source_named(session.settings);
+  ReadOptions how = read_options(session);
+  how.needs_right_hand_sides = needs_right_hand_sides;
+  how.threads = threads;
+  return {from_file ? read_system(session.comm, source, how)
+                    : SystemInput{generate_system(session.comm, source, how)},
+          source};
 }
 
 const Table* given_table(const Session& session, const Option& option) {
@@ -103,8 +109,11 @@ VectorBlock read_vectors_for(const Session& session, const Option& option, const
       require_rows(session.comm, source, table->rows, rows);
       return columns_of(*table);
     }
-    return source == "ones" ? VectorBlock(1, std::vector<double>(rows.size(), 1.0))
-                            : read_vectors(session.comm, source, rows);
+    if (source != "ones") return read_vectors(session.comm, source, rows);
+    VectorBlock ones(1);
+    reserve_large(ones.front(), rows.size());
+    ones.front().assign(rows.size(), 1.0);
+    return ones;
   });
 }
 

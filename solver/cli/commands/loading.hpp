@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "inputs/read.hpp"
+#include "inputs/shares.hpp"
 #include "solver/cli/command.hpp"
 #include "support/agreement.hpp"
 
@@ -20,15 +20,21 @@ void on_first_rank(Session& session, void (*work)(Session&));
 
 ReadOptions read_options(const Session& session);
 
-struct NamedMatrix : MatrixInput {
+template <class Rows>
+struct Named : Input<Rows> {
   std::string source;
 };
+using NamedMatrix = Named<RowBlock>;
 
 /// What -matrix or -problem names; exactly one of them must be given.
 NamedMatrix read_named_matrix(Session& session, bool needs_right_hand_sides = false);
+/// The same, for `solve`.
+Named<HeldRows> read_named_system(Session& session, bool needs_right_hand_sides, int threads);
 
-/// Throws an AgreedError for a matrix that is not square, or has no rows.
-void require_square(const RowBlock& matrix, const std::string& source, const std::string& purpose);
+inline void require_square(const RowBlock& matrix, const std::string& source,
+                           const std::string& purpose) {
+  require_square(matrix.rows.total, matrix.columns, source, purpose);
+}
 
 /// Null unless an array stands in for the option's file.
 const Table* given_table(const Session& session, const Option& option);

@@ -21,12 +21,11 @@ struct Presentation {
   std::optional<Outputs> outputs;
 };
 
-LinearSystem read_system(Session& session, Job& job, Presentation& presentation) {
+LinearSystem read_equations(Session& session, int threads, Job& job, Presentation& presentation) {
   const Settings& settings = session.settings;
-  NamedMatrix input = read_named_matrix(session, !settings.has(rhs_option));
-  require_square(input.matrix, input.source, "`solve`");
+  Named<HeldRows> input = read_named_system(session, !settings.has(rhs_option), threads);
   LinearSystem system{session.comm, std::move(input.matrix), std::move(input.right_hand_sides)};
-  const Share& rows = system.matrix.rows;
+  const Share& rows = system.matrix.rows();
   const bool lacks_b =
       system.b.empty() && !settings.has(rhs_option) && settings.has(options::matrix);
   if (system.b.empty()) system.b = read_vectors_for(session, rhs_option, rows);
@@ -57,7 +56,8 @@ ExitCode run_solve(Session& session) {
           std::array{options::matrix, rhs_option, options::coordinates, options::probe,
                      options::output_matrix});
   Presentation presentation;
-  const RunResult result = solve(read_system(session, job, presentation), settings, job);
+  const RunResult result = solve(
+      read_equations(session, settings.device.request.threads, job, presentation), settings, job);
   Document document{.shared = {as_dataset("/x", result)}};
   if (presentation.outputs) add_outputs(document, session.comm, *presentation.outputs, result);
   add_geometry(document, result, std::move(presentation.coordinates));

@@ -7,17 +7,9 @@
 
 namespace diasolve {
 
-namespace {
-
-System whole_system(RowBlock matrix) {
-  const Share columns{0, matrix.columns, matrix.columns};
-  return {PETSC_COMM_SELF, std::move(matrix), columns};
-}
-
-}  // namespace
-
-Trial::Trial(RowBlock matrix, bool whole)
-    : system_(whole_system(std::move(matrix))),
+Trial::Trial(const RowBlock& matrix, bool whole)
+    : system_(PETSC_COMM_SELF, matrix, {0, matrix.columns, matrix.columns}),
+      csr_(system_.view().own.compressed(copy_)),
       aij_(aij(system_)),
       x_(csr().columns),
       y_(csr().rows),

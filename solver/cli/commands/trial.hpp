@@ -13,11 +13,11 @@ namespace diasolve {
 class Trial {
  public:
   /// x has irregular entries, which are small whole numbers if `whole`.
-  explicit Trial(RowBlock matrix, bool whole = false);
+  explicit Trial(const RowBlock& matrix, bool whole = false);
   Trial(const Trial&) = delete;
 
   const System& system() const { return system_; }
-  const CsrView& csr() const { return system_.view().own; }
+  const CsrView& csr() const { return csr_; }
 
   // For a race. Each run leaves its product for `error`.
   Entrant by_aij();
@@ -29,6 +29,8 @@ class Trial {
 
  private:
   System system_;
+  Csr copy_;  // of a system that is held by diagonals
+  CsrView csr_;
   Owned<Mat> aij_;
   std::vector<double> x_;
   std::vector<double> y_;

@@ -23,7 +23,7 @@ class Pacer {
       : comm_(comm), every_(every), seconds_(seconds) {}
 
   void start(std::int64_t number) {
-    last_met_ = next_meeting_ = number;
+    latest_ = last_met_ = next_meeting_ = number;
     saved(number);
   }
 
@@ -32,7 +32,8 @@ class Pacer {
     bool checkpoint_due;
   };
   std::optional<Meeting> meet(std::int64_t number, bool now) {
-    const bool counted_out = every_ > 0 && number > 0 && number % every_ == 0;
+    const bool counted_out = every_ > 0 && number / every_ > latest_ / every_;
+    latest_ = number;
     if (!now && !counted_out && number < next_meeting_) return {};
     const auto [stop, elapsed, unsaved] = reduce(
         comm_, MPI_MAX,
@@ -57,6 +58,7 @@ class Pacer {
   std::int64_t every_;
   double seconds_;
   std::int64_t saved_at_ = -1;
+  std::int64_t latest_ = 0;  // a joint step counts several iterations at once
   std::int64_t last_met_ = 0;
   std::int64_t next_meeting_ = 0;
   Stopwatch since_meeting_;

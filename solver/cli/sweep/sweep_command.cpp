@@ -76,8 +76,9 @@ class Solved final : RunObserver {
     NamedMatrix input = read_named_matrix(session, !settings.has(sweep_rhs));
     require_square(input.matrix, input.source, "`sweep`");
     if (to_predict) whole = input.matrix;
-    LinearSystem system{session.comm, std::move(input.matrix), std::move(input.right_hand_sides)};
-    if (system.b.empty()) system.b = read_vectors_for(session, sweep_rhs, system.matrix.rows);
+    LinearSystem system{session.comm, hold(session.comm, std::exchange(input.matrix, {})),
+                        std::move(input.right_hand_sides)};
+    if (system.b.empty()) system.b = read_vectors_for(session, sweep_rhs, system.matrix.rows());
     result = solve(std::move(system), how, *this);
     result.matrix.source = input.source;
     result.vectors.clear();

@@ -10,20 +10,17 @@
 #include "support/agreement.hpp"
 
 namespace diasolve {
+namespace {
 
 using multigrid::Orientation;
 using multigrid::Placement;
 using multigrid::Shuffle;
-
-namespace {
 
 std::vector<Shuffle::Wish> wishes_for(std::span<const GlobalIndex> sources) {
   std::vector<Shuffle::Wish> wishes(sources.size());
   for (Index i = 0; i < std::ssize(sources); ++i) wishes[i] = {i, sources[i]};
   return wishes;
 }
-
-}  // namespace
 
 /// From the rows to the finest level's points, and back.
 struct PointShuffles {
@@ -39,10 +36,10 @@ struct PointShuffles {
   Shuffle to_rows;
 };
 
-class GpuMultigrid::Cycle {
+class GpuCycle final : public Multigrid {
  public:
-  Cycle(gpu::Link link, MPI_Comm comm, const RowsView& view, const Lattice& lattice,
-        const MultigridSettings& settings, std::span<const GlobalIndex> points)
+  GpuCycle(gpu::Link link, MPI_Comm comm, const RowsView& view, const Lattice& lattice,
+           const MultigridSettings& settings, std::span<const GlobalIndex> points)
       : link_(std::move(link)), comm_(comm) {
     const multigrid::GridRows rows(comm, view, points);
     Placement placement({comm_.get(), rank_in(comm), size_of(comm), settings.threads,
@@ -60,7 +57,7 @@ class GpuMultigrid::Cycle {
     finest_.emplace(link_, std::move(intake.matrix));
   }
 
-  void apply(Orientation orientation, const Vector& r, Vector& z) {
+  void apply(Orientation orientation, const Vector& r, Vector& z) override {
     gpu::Operands operands(link_);
     const gpu::Entries given{operands.read(r)};
     const gpu::Entries result{operands.overwrite(z)};
@@ -79,7 +76,7 @@ class GpuMultigrid::Cycle {
     operands.hand_back();
   }
 
-  std::string describe() const {
+  std::string describe() const override {
     std::string text;
     int number = 0;
     for (const multigrid::CardLevel* level = &*finest_; level != nullptr; level = level->next()) {
@@ -123,22 +120,14 @@ class GpuMultigrid::Cycle {
   std::optional<multigrid::CardLevel> finest_;
 };
 
-GpuMultigrid::GpuMultigrid(const KernelRequest& request, MPI_Comm comm, const RowsView& rows,
-                           const Lattice& lattice, const MultigridSettings& settings,
-                           std::span<const GlobalIndex> points) {
+}  // namespace
+
+std::unique_ptr<Multigrid> multigrid_on_gpu(const KernelRequest& request,
+                                            const GridSystem& system) {
+  const auto& [comm, rows, lattice, settings, points] = system;
   gpu::Link link;
   agree(comm, [&] { link = gpu_link(request); });
-  cycle_ = std::make_unique<Cycle>(link, comm, rows, lattice, settings, points);
+  return std::make_unique<GpuCycle>(link, comm, rows, lattice, settings, points);
 }
-
-GpuMultigrid::~GpuMultigrid() = default;
-
-void GpuMultigrid::apply(const Vector& r, Vector& z) { cycle_->apply(Orientation::plain, r, z); }
-
-void GpuMultigrid::apply_transpose(const Vector& r, Vector& z) {
-  cycle_->apply(Orientation::transposed, r, z);
-}
-
-std::string GpuMultigrid::describe() const { return cycle_->describe(); }
 
 }  // namespace diasolve

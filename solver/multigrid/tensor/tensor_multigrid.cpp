@@ -12,15 +12,16 @@
 #include "support/collective.hpp"
 
 namespace diasolve {
+namespace {
 
 using multigrid::CardMatrix;
 using multigrid::Orientation;
 using tensor::Formula;
 
-class TensorMultigrid::Cycle {
+class TensorCycle final : public Multigrid {
  public:
-  Cycle(DeviceChoice choice, MPI_Comm comm, const multigrid::GridRows& grid_rows, const Share& rows,
-        const Lattice& lattice, const MultigridSettings& settings)
+  TensorCycle(DeviceChoice choice, MPI_Comm comm, const multigrid::GridRows& grid_rows,
+              const Share& rows, const Lattice& lattice, const MultigridSettings& settings)
       : comm_(comm),
         place_(workplace_for(std::move(choice))),
         rows_(rows),
@@ -44,7 +45,7 @@ class TensorMultigrid::Cycle {
     levels_for(Orientation::plain);
   }
 
-  void apply(Orientation orientation, const Vector& r, Vector& z) {
+  void apply(Orientation orientation, const Vector& r, Vector& z) override {
     const Account::Scope charged(*place_.choice.account, SolvePhase::preconditioner);
     if (!r.device_rows()) std::ranges::copy(r.on_host(), given_.on_host_to_overwrite().begin());
     solve(levels_for(orientation), r.device_rows() ? r : given_, z.device_rows() ? z : result_);
@@ -52,7 +53,7 @@ class TensorMultigrid::Cycle {
     std::ranges::copy(std::as_const(result_).on_host(), z.on_host_to_overwrite().begin());
   }
 
-  std::string describe() const {
+  std::string describe() const override {
     std::string text;
     int number = 0;
     for (const auto* level = &levels_[0]->finest; level != nullptr; level = level->next()) {
@@ -149,24 +150,17 @@ class TensorMultigrid::Cycle {
   std::array<std::optional<Levels>, 2> levels_;  // by orientation, from its first use
 };
 
-bool TensorMultigrid::runs_on(const DeviceChoice& choice) {
+}  // namespace
+
+bool speaks_tensor_language(const DeviceChoice& choice) {
   return dynamic_cast<const tensor::TensorDevice*>(choice.device) != nullptr;
 }
 
-TensorMultigrid::TensorMultigrid(const DeviceChoice& choice, MPI_Comm comm, const RowsView& rows,
-                                 const Lattice& lattice, const MultigridSettings& settings,
-                                 std::span<const GlobalIndex> points)
-    : cycle_(std::make_unique<Cycle>(choice, comm, multigrid::GridRows(comm, rows, points),
-                                     rows.rows, lattice, settings)) {}
-
-TensorMultigrid::~TensorMultigrid() = default;
-
-void TensorMultigrid::apply(const Vector& r, Vector& z) { cycle_->apply(Orientation::plain, r, z); }
-
-void TensorMultigrid::apply_transpose(const Vector& r, Vector& z) {
-  cycle_->apply(Orientation::transposed, r, z);
+std::unique_ptr<Multigrid> multigrid_on_tensor_device(const DeviceChoice& choice,
+                                                      const GridSystem& system) {
+  const auto& [comm, rows, lattice, settings, points] = system;
+  return std::make_unique<TensorCycle>(choice, comm, multigrid::GridRows(comm, rows, points),
+                                       rows.rows, lattice, settings);
 }
-
-std::string TensorMultigrid::describe() const { return cycle_->describe(); }
 
 }  // namespace diasolve

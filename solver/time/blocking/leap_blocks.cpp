@@ -44,14 +44,15 @@ std::vector<GlobalIndex> offsets_of(const System& matrix) {
 
 /// Whether most rows differ from the next, by a sample.
 bool varies(const System& matrix) {
-  const CsrView& own = matrix.view().own;
+  const BlockView& own = matrix.view().own;
+  const auto values = [&](Index row) {
+    std::vector<double> found;
+    own.for_each_in_row(row, [&](Index, double value) { found.push_back(value); });
+    return found;
+  };
   std::array<double, 2> counts{};
-  for (Index row = 0; row + 1 < own.rows; row += 61, ++counts[1]) {
-    const auto values = [&](Index at) {
-      return own.values.subspan(own.row_starts[at], own.row_length(at));
-    };
-    counts[0] += std::ranges::equal(values(row), values(row + 1)) ? 0 : 1;
-  }
+  for (Index row = 0; row + 1 < own.rows; row += 61, ++counts[1])
+    counts[0] += values(row) == values(row + 1) ? 0 : 1;
   counts = reduce(matrix.comm(), MPI_SUM, counts);
   return counts[0] > counts[1] / 4;
 }
@@ -292,7 +293,7 @@ MultiplyTotals LeapBlocks::advance(std::span<const std::vector<double>> inputs, 
     for (Index i = 0; i < count; ++i) ranges[i] = range_of(i * lag_, (count - 1 - i) * lag_);
     sweep(ranges, inputs, watch);
   };
-  host::for_each_thread(parts, [&](int part) {
+  for_each_thread(parts, [&](int part) {
     sweep_where([&](Index gap, Index margin) {
       return RowRange{part > 0
                           ? cut(part) + gap
@@ -302,7 +303,7 @@ MultiplyTotals LeapBlocks::advance(std::span<const std::vector<double>> inputs, 
     });
   });
   if (parts > 1) {
-    host::for_each_thread(parts - 1, [&](int part) {
+    for_each_thread(parts - 1, [&](int part) {
       sweep_where([&](Index gap, Index) {
         return RowRange{cut(part + 1) - gap, cut(part + 1) + gap};
       });

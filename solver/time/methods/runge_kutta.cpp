@@ -58,7 +58,7 @@ class RungeKutta final : public TsStepper {
     set_up_explicit();
     if (solver_) force_ = space_.zeros();
     if (system.mass && !solver_) {
-      std::vector<double> masses = diagonal_of(system.mass->view());
+      std::vector<double> masses = system.mass->view().diagonal();
       for (double& mass : masses) mass = 1 / mass;
       inverse_masses_ = space_.copy_of(masses);
     }

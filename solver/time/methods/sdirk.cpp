@@ -85,13 +85,8 @@ class Sdirk final : public Stepper {
   /// The step's change is filtered down to the modes that are stiff for it. Those that have mass
   /// and little damping ought to have swung on.
   double lost_motion(double time) override {
-    const auto is_symmetric = [](const auto& matrix) {
-      return !matrix || matrix->traits().symmetric;
-    };
     const bool first_order = system_.order == 1;
-    if (!smoothed_ ||
-        (first_order && is_symmetric(system_.stiffness) && is_symmetric(system_.mass)))
-      return 0;
+    if (!smoothed_ || (first_order && has_symmetric_pencil(system_))) return 0;
     Vector& stiff = origin_;
     const auto filter = [&](const std::shared_ptr<DeviceMatrix>& matrix, double scale) {
       set_product(matrix, scale, stiff, b_);

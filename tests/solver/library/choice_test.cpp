@@ -195,14 +195,14 @@ Whole truss(const std::array<GlobalIndex, 3>& sides, Values& coordinates) {
 TEST(Elasticity, HasItsBlocksFoundAndGainsFromItsCoordinates) {
   Values coordinates;
   const Whole matrix = truss({4, 5, 41}, coordinates);
-  EXPECT_EQ(block_size_of(MPI_COMM_WORLD, matrix.mine()), 3);
-  EXPECT_EQ(block_size_of(MPI_COMM_WORLD, diffusion({{12, 12, 12}}).mine()), 1);
+  EXPECT_EQ(block_size_of(MPI_COMM_WORLD, HeldRows(matrix.mine()).view()), 3);
+  EXPECT_EQ(block_size_of(MPI_COMM_WORLD, HeldRows(diffusion({{12, 12, 12}}).mine()).view()), 1);
   checked(matrix);
 
   const Values b = noise(matrix.size(), 1);
   const SolveSettings settings{.solver = {.preconditioner = "gamg"}};
-  const Solved with =
-      solved({MPI_COMM_WORLD, matrix.mine(), {share_of(b)}, {}, coordinates, 3}, settings);
+  const Solved with = solved(
+      {MPI_COMM_WORLD, HeldRows(matrix.mine()), {share_of(b)}, {}, coordinates, 3}, settings);
   EXPECT_LE(error(matrix.times(with.x), b), 1e-8);
   EXPECT_LT(2 * with.iterations, solved(matrix, b, settings).iterations);
 }

@@ -152,7 +152,7 @@ Solved solved(LinearSystem system, SolveSettings settings) {
 }
 
 Solved solved(const Whole& matrix, const Values& b, const SolveSettings& settings) {
-  return solved({MPI_COMM_WORLD, matrix.mine(), {share_of(b)}}, settings);
+  return solved({MPI_COMM_WORLD, HeldRows(matrix.mine()), {share_of(b)}}, settings);
 }
 
 }  // namespace diasolve

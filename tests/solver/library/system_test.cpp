@@ -93,7 +93,8 @@ TEST(Reordering, MovesAMatrixAndItsVectorsAlike) {
   std::vector<Index> positions(50);
   std::iota(positions.begin(), positions.end(), 0);
   std::ranges::shuffle(positions, std::mt19937(7));
-  const Reordering order(MPI_COMM_WORLD, positions, matrix.mine(), Partition::work);
+  const Reordering order(MPI_COMM_WORLD, positions, HeldRows(matrix.mine()).view(),
+                         Partition::work);
   const System moved(MPI_COMM_WORLD, order.apply(matrix.mine()));
   Values y(moved.rows().size());
   moved.multiply(order.apply({share_of(x)}, matrix.mine().rows.first)[0], y);

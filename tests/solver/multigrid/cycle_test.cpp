@@ -17,14 +17,14 @@ const Lattice square{{70, 93, 1}};
 
 struct Solver {
   SharedMatrix matrix;
-  Multigrid multigrid;
+  std::unique_ptr<Multigrid> multigrid;
 
   Solver(const Model& model, const MultigridSettings& settings)
       : matrix(MPI_COMM_WORLD, model.matrix()),
-        multigrid(MPI_COMM_WORLD, matrix.view(), model.lattice, settings) {}
+        multigrid(multigrid_on_host({MPI_COMM_WORLD, matrix.view(), model.lattice, settings})) {}
 
   Values operator()(const Values& r, bool transposed = false) {
-    return matrix.precondition(multigrid, r, transposed);
+    return matrix.precondition(*multigrid, r, transposed);
   }
 };
 
@@ -43,7 +43,7 @@ int cycles(const Model& model, const MultigridSettings& settings = for_cg,
     const auto [sum, count] = sums[parts(model.point_of(row))];
     b[row] -= sum / count;
   }
-  return solver.matrix.cycles_to_solve(solver.multigrid, b, settings.symmetric, 60);
+  return solver.matrix.cycles_to_solve(*solver.multigrid, b, settings.symmetric, 60);
 }
 
 int one_part(const Point& /*point*/) { return 0; }
@@ -185,7 +185,7 @@ TEST(Multigrid, FindsALoneDiagonalCoupling) {
     return lone ? 50 : Model::faces(point, step);
   };
   const Model model{.lattice = square, .weight = weight, .stores_zeros = true};
-  EXPECT_TRUE(Solver(model, for_cg).multigrid.describe().starts_with("level 0: 70x93x1, 7-point"));
+  EXPECT_TRUE(Solver(model, for_cg).multigrid->describe().starts_with("level 0: 70x93x1, 7-point"));
   EXPECT_LE(cycles(model), 12);
 }
 
@@ -214,9 +214,9 @@ TEST(Multigrid, UndoesAScalingOfTheRows) {
   }
   const Values expected = Solver(model, for_cg)(r);
   const SharedMatrix matrix(MPI_COMM_WORLD, csr);
-  Multigrid multigrid(MPI_COMM_WORLD, matrix.view(), lattice, {});
-  EXPECT_LT(relative_distance(expected, matrix.precondition(multigrid, scaled_r)), 1e-4);
-  Values transposed = matrix.precondition(multigrid, r, true);
+  const auto multigrid = multigrid_on_host({MPI_COMM_WORLD, matrix.view(), lattice, {}});
+  EXPECT_LT(relative_distance(expected, matrix.precondition(*multigrid, scaled_r)), 1e-4);
+  Values transposed = matrix.precondition(*multigrid, r, true);
   for (Index row = 0; row < csr.rows; ++row) transposed[row] *= factors[row];
   EXPECT_LT(relative_distance(expected, transposed), 1e-4);
 }
@@ -305,19 +305,19 @@ TEST(Multigrid, GivesTheSameAnswerInABoxNumberingWithAnEmptyRank) {
   starts.front() = 0;
   const SharedMatrix matrix(MPI_COMM_WORLD, model.matrix(points), starts);
   const Share rows = matrix.view().rows;
-  Multigrid multigrid(MPI_COMM_WORLD, matrix.view(), model.lattice, for_cg,
-                      std::span(points).subspan(rows.first, rows.size()));
+  const auto multigrid = multigrid_on_host({MPI_COMM_WORLD, matrix.view(), model.lattice, for_cg,
+                                            std::span(points).subspan(rows.first, rows.size())});
   const auto renumbered = [&](const Values& values) {
     Values result;
     for (const GlobalIndex point : points) result.push_back(values[point]);
     return result;
   };
-  EXPECT_LT(relative_distance(renumbered(expected), matrix.precondition(multigrid, renumbered(r))),
+  EXPECT_LT(relative_distance(renumbered(expected), matrix.precondition(*multigrid, renumbered(r))),
             1e-6);
 }
 
 TEST(Multigrid, GathersCoarseLevelsOntoOneRank) {
-  const std::string levels = Solver({cube}, {}).multigrid.describe();
+  const std::string levels = Solver({cube}, {}).multigrid->describe();
   const std::string ranks = std::to_string(size_of(MPI_COMM_WORLD));
   EXPECT_TRUE(levels.starts_with("level 0: 21x18x26, 7-point stencil, on " + ranks)) << levels;
   EXPECT_TRUE(levels.ends_with("1x1x1, 1-point stencil, on 1 rank\n")) << levels;
@@ -325,7 +325,7 @@ TEST(Multigrid, GathersCoarseLevelsOntoOneRank) {
 
 TEST(Multigrid, RefusesAMatrixOffItsLattice) {
   const SharedMatrix matrix(MPI_COMM_WORLD, Model{cube}.matrix());
-  EXPECT_THROW(Multigrid(MPI_COMM_WORLD, matrix.view(), {{18, 21, 26}}, {}), AgreedError);
+  EXPECT_THROW(multigrid_on_host({MPI_COMM_WORLD, matrix.view(), {{18, 21, 26}}, {}}), AgreedError);
 }
 
 }  // namespace

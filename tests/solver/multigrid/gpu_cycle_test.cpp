@@ -20,23 +20,23 @@ struct GpuSolver {
   GpuSolver(MPI_Comm comm, Csr csr, const Lattice& lattice, bool symmetric,
             std::vector<double> starts = {}, std::span<const GlobalIndex> points = {})
       : matrix(comm, std::move(csr), std::move(starts)),
-        multigrid(
-            {.settings = gpu_settings()}, comm, matrix.view(), lattice, {.symmetric = symmetric},
-            points.empty() ? points
-                           : points.subspan(matrix.view().rows.first, matrix.view().rows.size())) {}
+        cycle(multigrid_on_gpu({.settings = gpu_settings()},
+                               {comm,
+                                matrix.view(),
+                                lattice,
+                                {.symmetric = symmetric},
+                                points.empty() ? points
+                                               : points.subspan(matrix.view().rows.first,
+                                                                matrix.view().rows.size())})) {}
   GpuSolver(const Model& model, bool symmetric, MPI_Comm comm = MPI_COMM_WORLD)
       : GpuSolver(comm, model.matrix(), model.lattice, symmetric) {}
 
   Values operator()(const Values& r, bool transposed = false) {
-    return matrix.precondition(cycle, r, transposed);
+    return matrix.precondition(*cycle, r, transposed);
   }
 
   SharedMatrix matrix;
-  GpuMultigrid multigrid;
-  AnyCycle cycle{[this](std::span<const double> r, std::span<double> rows, bool transposed) {
-    Vector z(rows);
-    transposed ? multigrid.apply_transpose(read_only(r), z) : multigrid.apply(read_only(r), z);
-  }};
+  std::unique_ptr<Multigrid> cycle;
 };
 
 Values centred_noise(GlobalIndex size, unsigned seed = 1) {
@@ -48,8 +48,8 @@ Values centred_noise(GlobalIndex size, unsigned seed = 1) {
 
 int cycles(const Model& model, bool symmetric = true) {
   GpuSolver solver(model, symmetric);
-  return solver.matrix.cycles_to_solve(solver.cycle, centred_noise(model.lattice.size()), symmetric,
-                                       100);
+  return solver.matrix.cycles_to_solve(*solver.cycle, centred_noise(model.lattice.size()),
+                                       symmetric, 100);
 }
 
 /// One rank is enough for counts, since the cycle gives one answer on any number.
@@ -166,17 +166,17 @@ TEST(GpuCycle, FollowsABoxNumberingAnEmptyRankAndScaledRows) {
 void expect_the_gpus_cycle(const char* device, GpuSolver& gpu, const Lattice& lattice,
                            bool symmetric, std::span<const GlobalIndex> points = {}) {
   const RowsView& view = gpu.matrix.view();
-  TensorMultigrid simulated(
-      {.device = &find_device(device)}, MPI_COMM_WORLD, view, lattice, {.symmetric = symmetric},
-      points.empty() ? points : points.subspan(view.rows.first, view.rows.size()));
-  const AnyCycle cycle{[&](std::span<const double> r, std::span<double> rows, bool transposed) {
-    Vector z(rows);
-    transposed ? simulated.apply_transpose(read_only(r), z) : simulated.apply(read_only(r), z);
-  }};
+  const auto cycle = multigrid_on_tensor_device(
+      {.device = &find_device(device)},
+      {MPI_COMM_WORLD,
+       view,
+       lattice,
+       {.symmetric = symmetric},
+       points.empty() ? points : points.subspan(view.rows.first, view.rows.size())});
   Values r = noise(lattice.size());
   for (double& value : r) value *= 1e-90;
   for (const bool transposed : {false, true}) {
-    expect_near(gpu.matrix.precondition(cycle, r, transposed), gpu(r, transposed), 1e-4);
+    expect_near(gpu.matrix.precondition(*cycle, r, transposed), gpu(r, transposed), 1e-4);
   }
 }
 

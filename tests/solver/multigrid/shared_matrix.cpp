@@ -92,18 +92,19 @@ Values SharedMatrix::residual(const Values& b, const Values& x) const {
   return r;
 }
 
-Values SharedMatrix::precondition(const AnyCycle& multigrid, const Values& r,
-                                  bool transposed) const {
+Values SharedMatrix::precondition(Multigrid& multigrid, const Values& r, bool transposed) const {
   Values z(r.size(), std::nan(""));
   const auto own_r = std::span(r).subspan(view_.rows.first, view_.rows.size());
   const auto own_z = std::span(z).subspan(view_.rows.first, view_.rows.size());
-  multigrid.apply(own_r, own_z, transposed);
+  Vector result(own_z);
+  multigrid.apply(transposed ? multigrid::Orientation::transposed : multigrid::Orientation::plain,
+                  read_only(own_r), result);
   MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DOUBLE, z.data(), counts_.data(), starts_.data(), MPI_DOUBLE,
                  comm_);
   return z;
 }
 
-int SharedMatrix::conjugate_gradients(const AnyCycle& multigrid, const Values& b, Values& x,
+int SharedMatrix::conjugate_gradients(Multigrid& multigrid, const Values& b, Values& x,
                                       int most) const {
   for (Index row = 0; row < size(); ++row) {
     if (whole_.view().row_length(row) == 1) x[row] = b[row] / whole_.values[whole_.row_starts[row]];
@@ -126,7 +127,7 @@ int SharedMatrix::conjugate_gradients(const AnyCycle& multigrid, const Values& b
   return cycles;
 }
 
-int SharedMatrix::bicgstab(const AnyCycle& multigrid, const Values& b, Values& x, int most) const {
+int SharedMatrix::bicgstab(Multigrid& multigrid, const Values& b, Values& x, int most) const {
   Values r = b;
   Values p = b;
   const double goal = tolerance * norm(b);
@@ -152,7 +153,7 @@ int SharedMatrix::bicgstab(const AnyCycle& multigrid, const Values& b, Values& x
   return cycles;
 }
 
-int SharedMatrix::cycles_to_solve(const AnyCycle& multigrid, const Values& b, bool symmetric,
+int SharedMatrix::cycles_to_solve(Multigrid& multigrid, const Values& b, bool symmetric,
                                   int most) const {
   Values x(b.size());
   const int cycles =

@@ -9,20 +9,6 @@ namespace diasolve::checks {
 
 using Values = std::vector<double>;
 
-/// Either kind of cycle, on this rank's rows.
-struct AnyCycle {
-  using Apply =
-      std::function<void(std::span<const double> r, std::span<double> z, bool transposed)>;
-
-  AnyCycle(Apply given) : apply(std::move(given)) {}
-  AnyCycle(Multigrid& multigrid)
-      : apply([&multigrid](auto r, auto z, bool transposed) {
-          transposed ? multigrid.apply_transpose(r, z) : multigrid.apply(r, z);
-        }) {}
-
-  Apply apply;
-};
-
 /// A matrix that every rank has whole, with the view of one rank's rows that multigrid takes.
 /// Vectors are whole on every rank too.
 class SharedMatrix {
@@ -36,17 +22,16 @@ class SharedMatrix {
   Index size() const { return whole_.rows; }
   Values times(const Values& x) const;
   /// Collective.
-  Values precondition(const AnyCycle& multigrid, const Values& r, bool transposed = false) const;
+  Values precondition(Multigrid& multigrid, const Values& r, bool transposed = false) const;
 
   /// Collective. The cycles that take the true residual to 1e-8 of b's, by CG or BiCGStab; `most`
   /// if that is not enough. CG starts by solving the rows that have only a diagonal entry.
-  int cycles_to_solve(const AnyCycle& multigrid, const Values& b, bool symmetric,
-                      int most = 200) const;
+  int cycles_to_solve(Multigrid& multigrid, const Values& b, bool symmetric, int most = 200) const;
 
  private:
   Values residual(const Values& b, const Values& x) const;
-  int conjugate_gradients(const AnyCycle& multigrid, const Values& b, Values& x, int most) const;
-  int bicgstab(const AnyCycle& multigrid, const Values& b, Values& x, int most) const;
+  int conjugate_gradients(Multigrid& multigrid, const Values& b, Values& x, int most) const;
+  int bicgstab(Multigrid& multigrid, const Values& b, Values& x, int most) const;
 
   MPI_Comm comm_;
   Csr whole_;

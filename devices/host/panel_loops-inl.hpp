@@ -1,0 +1,134 @@
+// Highway compiles this header once for each instruction set, so its guard toggles.
+#if defined(DIASOLVE_PANEL_LOOPS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef DIASOLVE_PANEL_LOOPS_INL
+#undef DIASOLVE_PANEL_LOOPS_INL
+#else
+#define DIASOLVE_PANEL_LOOPS_INL
+#endif
+
+#include "devices/host/sums-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace diasolve::host::HWY_NAMESPACE {
+
+// A panel's row is as wide as a slice is tall, so Sums<n> holds n of its rows.
+static_assert(panel_width == slice_rows);
+using PanelSums = Sums<1>;
+
+HWY_INLINE void add_row_times(double value, const double* row, PanelSums& sums) {
+  const Vector factor = hn::Set(tag, value);
+  for (int k = 0; k < sums.size; ++k)
+    sums.vectors[k] = hn::MulAdd(factor, load(row + k * lanes), sums.vectors[k]);
+}
+
+HWY_INLINE PanelSums sum_row(const CsrView& matrix, Index row, const double* x) {
+  const Index* column = matrix.column_indices.data() + matrix.row_starts[row];
+  const double* value = matrix.values.data() + matrix.row_starts[row];
+  const Index* const end = column + matrix.row_length(row);
+  // One set of sums would wait for its own last addition.
+  PanelSums sums;
+  PanelSums others;
+  for (; end - column >= 2; column += 2, value += 2) {
+    add_row_times(value[0], x + panel_width * std::ptrdiff_t{column[0]}, sums);
+    add_row_times(value[1], x + panel_width * std::ptrdiff_t{column[1]}, others);
+  }
+  if (column != end) add_row_times(*value, x + panel_width * std::ptrdiff_t{*column}, sums);
+  for (int k = 0; k < sums.size; ++k) sums.vectors[k] = hn::Add(sums.vectors[k], others.vectors[k]);
+  return sums;
+}
+
+/// Asks for one row of each panel that the vector work will soon need.
+HWY_INLINE void fetch_for_later(const PanelsAhead& ahead, std::ptrdiff_t row) {
+  for (const double* panel : ahead) hwy::Prefetch(panel + panel_width * row);
+}
+
+template <int count>
+HWY_INLINE void multiply_panel_rows(std::span<const Strand> strands, std::ptrdiff_t first,
+                                    std::ptrdiff_t i, const double* x, double* y) {
+  Sums<count> sums;
+  for (const Strand& strand : strands) {
+    const double* window = opaque(x + panel_width * (first + i + strand.offset));
+    const double* values = strand.values + i * strand.stride;
+    for (int k = 0; k < sums.size; ++k) {
+      const Vector factor = hn::Set(tag, values[k / vectors_per_slice * strand.stride]);
+      sums.vectors[k] = hn::MulAdd(factor, load(window + k * lanes), sums.vectors[k]);
+    }
+  }
+  sums.store(y + panel_width * (first + i));
+}
+
+inline void multiply_panel_run(std::span<const Strand> strands, RowRange run, const double* x,
+                               double* y, const PanelsAhead& ahead) {
+  Index i = 0;
+  for (; i + most_slices <= run.size(); i += most_slices) {
+    for (int k = 0; k < most_slices; ++k) fetch_for_later(ahead, run.first + i + k);
+    multiply_panel_rows<most_slices>(strands, run.first, i, x, y);
+  }
+  for (; i < run.size(); ++i) multiply_panel_rows<1>(strands, run.first, i, x, y);
+}
+
+inline void multiply_panel_csr(const CsrView& given, RowRange rows, const double* x, double* y,
+                               const PanelsAhead& ahead) {
+  const CsrView matrix = given;  // a copy, which stores cannot change
+  for (Index row = rows.first; row < rows.last; ++row) {
+    fetch_for_later(ahead, row);
+    sum_row(matrix, row, x).store(y + panel_width * std::ptrdiff_t{row});
+  }
+}
+
+HWY_INLINE void add_to(PanelRow& total, const PanelSums& sums) {
+  for (int k = 0; k < sums.size; ++k)
+    hn::StoreU(hn::Add(load(&total[k * lanes]), sums.vectors[k]), tag, &total[k * lanes]);
+}
+
+inline void advance_and_turn_panels(const PanelStep& given, RowRange rows, PanelCgSums& totals) {
+  const PanelStep o = given;
+  PanelSums rr;
+  PanelSums rz;
+  for (std::ptrdiff_t row = rows.first; row < rows.last; ++row) {
+    const Vector factor = hn::Set(tag, o.factors[row]);
+    for (int k = 0; k < rr.size; ++k) {
+      const std::ptrdiff_t at = panel_width * row + k * lanes;
+      const Vector alpha = load(&o.alpha[k * lanes]);
+      const Vector p = load(o.p + at);
+      const Vector x = hn::MulAdd(alpha, p, load(o.x + at));
+      const Vector r = hn::NegMulAdd(alpha, load(o.q + at), load(o.r + at));
+      const Vector z = hn::Mul(factor, r);
+      hn::StoreU(x, tag, o.x + at);
+      hn::StoreU(r, tag, o.r + at);
+      hn::StoreU(hn::MulAdd(load(&o.beta[k * lanes]), p, z), tag, o.p + at);
+      rr.vectors[k] = hn::MulAdd(r, r, rr.vectors[k]);
+      rz.vectors[k] = hn::MulAdd(r, z, rz.vectors[k]);
+    }
+  }
+  add_to(totals.rr, rr);
+  add_to(totals.rz, rz);
+}
+
+inline void sum_panel_products(const PanelStep& o, RowRange rows, PanelCgSums& totals) {
+  PanelSums pq;
+  PanelSums zq;
+  PanelSums qq;
+  for (std::ptrdiff_t row = rows.first; row < rows.last; ++row) {
+    const Vector factor = hn::Set(tag, o.factors[row]);
+    for (int k = 0; k < pq.size; ++k) {
+      const std::ptrdiff_t at = panel_width * row + k * lanes;
+      const Vector q = load(o.q + at);
+      const Vector scaled_q = hn::Mul(factor, q);
+      pq.vectors[k] = hn::MulAdd(load(o.p + at), q, pq.vectors[k]);
+      zq.vectors[k] = hn::MulAdd(load(o.r + at), scaled_q, zq.vectors[k]);
+      qq.vectors[k] = hn::MulAdd(q, scaled_q, qq.vectors[k]);
+    }
+  }
+  add_to(totals.pq, pq);
+  add_to(totals.zq, zq);
+  add_to(totals.qq, qq);
+}
+
+constexpr PanelLoops panel_loops{multiply_panel_csr, multiply_panel_run, advance_and_turn_panels,
+                                 sum_panel_products};
+
+}  // namespace diasolve::host::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,107 @@
+// Highway compiles this header once for each instruction set, so its guard toggles.
+#if defined(DIASOLVE_STENCIL_LOOPS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef DIASOLVE_STENCIL_LOOPS_INL
+#undef DIASOLVE_STENCIL_LOOPS_INL
+#else
+#define DIASOLVE_STENCIL_LOOPS_INL
+#endif
+
+#include "devices/host/sums-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace diasolve::host::HWY_NAMESPACE {
+
+template <int slices, bool distant, class Value>
+HWY_INLINE void add_array(const Value* values, const double* window, Sums<slices>& sums) {
+  if constexpr (distant) prefetch<slices>(values + stream_lookahead / 2);
+  for (int k = 0; k < sums.size; ++k) {
+    sums.vectors[k] =
+        hn::MulAdd(load(values + k * lanes), load(window + k * lanes), sums.vectors[k]);
+  }
+}
+
+/// The products of the terms, in so many slices from `row` on.
+template <int slices, bool distant, class Value>
+HWY_INLINE Sums<slices> sum_terms(const StencilTerms& terms, std::ptrdiff_t row, const double* x) {
+  Sums<slices> sums;
+  for (const StencilTerm& term : terms.constant) {
+    const double* window = opaque(x + (row + term.offset));
+    const Vector factor = hn::Set(tag, term.constant);
+    for (int k = 0; k < sums.size; ++k)
+      sums.vectors[k] = hn::MulAdd(factor, load(window + k * lanes), sums.vectors[k]);
+  }
+  for (const StencilTerm& term : terms.varying) {
+    add_array<slices, distant>(opaque(static_cast<const Value*>(term.array) + (row + term.shift)),
+                               opaque(x + (row + term.offset)), sums);
+  }
+  return sums;
+}
+
+/// Takes blocks of so many slices for as long as they fit, and returns the row after them.
+template <int slices, bool distant, class Value>
+HWY_NOINLINE Index multiply_blocks(const StencilTerms terms, RowRange rows, const double* x,
+                                   double* y, Offset largest_offset, bool past_cache) {
+  Index row = rows.first;
+  for (; rows.last - row >= slices * slice_rows; row += slices * slice_rows) {
+    if constexpr (distant) prefetch<slices>(x + row + largest_offset + stream_lookahead);
+    const Sums<slices> sums = sum_terms<slices, distant, Value>(terms, row, x);
+    distant&& past_cache ? sums.store_past_cache(y + row) : sums.store(y + row);
+  }
+  return row;
+}
+
+/// For rows of any number. The last slice may overlap the one before.
+template <class Value>
+HWY_INLINE void multiply_few_rows(const StencilTerms& terms, RowRange rows, const double* x,
+                                  double* y) {
+  if (rows.size() >= slice_rows) {
+    constexpr int half = (most_slices + 1) / 2;
+    for (Index row = multiply_blocks<half, false, Value>(terms, rows, x, y, 0, false);
+         row < rows.last; row += slice_rows) {
+      row = std::min(row, rows.last - slice_rows);
+      sum_terms<1, false, Value>(terms, row, x).store(y + row);
+    }
+    return;
+  }
+  const hn::CappedTag<double, 1> one;
+  for (std::ptrdiff_t row = rows.first; row < rows.last; ++row) {
+    auto sum = hn::Zero(one);
+    const auto add = [&](double value, Offset offset) HWY_ATTR {
+      sum = hn::MulAdd(hn::Set(one, value), hn::LoadU(one, x + (row + offset)), sum);
+    };
+    for (const StencilTerm& term : terms.constant) add(term.constant, term.offset);
+    for (const StencilTerm& term : terms.varying)
+      add(static_cast<const Value*>(term.array)[row + term.shift], term.offset);
+    hn::StoreU(sum, one, y + row);
+  }
+}
+
+template <class Value>
+void multiply_stencil_of(const StencilPart& part, const StencilStripe& stripe, const double* x,
+                         double* y, Stores stores) {
+  const StencilTerms terms = part.terms_of(stripe.usual);
+  RowRange rows = stripe.usual.rows;
+  const bool past_cache = stores == Stores::past_cache && stripe.first_patch == stripe.last_patch &&
+                          reinterpret_cast<std::uintptr_t>(y + rows.first) % 16 == 0;
+  // Many arrays in tall blocks would ask memory for too much at once.
+  const std::size_t arrays = terms.varying.size();
+  const auto blocks = !part.distant ? multiply_blocks<most_slices, false, Value>
+                      : arrays <= 2 ? multiply_blocks<most_slices, true, Value>
+                      : arrays <= 9 ? multiply_blocks<2, true, Value>
+                                    : multiply_blocks<1, true, Value>;
+  rows.first = blocks(terms, rows, x, y, stripe.footprint.reads.last - rows.last, past_cache);
+  multiply_few_rows<Value>(terms, rows, x, y);
+  for (std::size_t k = stripe.first_patch; k < stripe.last_patch; ++k)
+    multiply_few_rows<Value>(part.terms_of(part.patches[k]), part.patches[k].rows, x, y);
+}
+
+inline void multiply_stencil_stripe(const StencilPart& part, const StencilStripe& stripe,
+                                    const double* x, double* y, Stores stores) {
+  (part.narrow ? multiply_stencil_of<float> : multiply_stencil_of<double>)(part, stripe, x, y,
+                                                                           stores);
+}
+
+}  // namespace diasolve::host::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace diasolve::multigrid {
+
+enum class Orientation { plain, transposed };
+
+}  // namespace diasolve::multigrid
