@@ -28,6 +28,7 @@ struct KernelRequest {
   std::string kernel = "auto";
   int threads = 1;
   bool tune = false;
+  bool as_held = false;  // on the host: multiply the rows as they are held, and pack nothing
   Simulation simulation = Simulation::replay;
   Settings settings;      // values for the device's own options
   int place_on_node = 0;  // among the ranks of this node that use the device

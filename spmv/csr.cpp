@@ -28,6 +28,10 @@ Index CsrView::end_of_run(RowRange within) const {
     return differences == 0;
   };
   Index end = within.first + 1;
+  // Most rows of a scattered matrix fail at once.
+  if (end < within.last &&
+      (row_length(end) != length || (length > 0 && all[starts[end]] != all[starts[end - 1]] + 1)))
+    return end;
   // The stride grows along the run, and shrinks again to find its end.
   for (Index stride = 1, most = 32; end < within.last && most > 0;
        stride = std::min(stride, most)) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <numeric>
 #include <utility>
@@ -14,8 +15,15 @@ namespace {
 void sort_by_offset(std::vector<Diagonal>& diagonals, std::vector<Diagonal>& spare, Offset lowest,
                     std::uint64_t range) {
   if (diagonals.size() < 64) {
-    return std::sort(diagonals.begin(), diagonals.end(),
-                     [](Diagonal a, Diagonal b) { return a.offset < b.offset; });
+    // They were met row by row, and so are nearly in order already.
+    for (auto next = diagonals.begin(); next != diagonals.end(); ++next) {
+      const Diagonal moved = *next;
+      auto place = next;
+      for (; place != diagonals.begin() && place[-1].offset > moved.offset; --place)
+        *place = place[-1];
+      *place = moved;
+    }
+    return;
   }
   spare.resize(diagonals.size());
   for (int shift = 0; range >> shift != 0; shift += 8) {
@@ -66,6 +74,12 @@ RowRange rows_of_diagonal(const CsrView& matrix, Offset offset) {
 }
 
 Structure analyse(const CsrView& matrix) {
+  Structure structure = analyse_runs(matrix);
+  structure.diagonals = count_diagonals(matrix, structure);
+  return structure;
+}
+
+Structure analyse_runs(const CsrView& matrix) {
   Structure structure;
   for (Index row = 0, next = 0; row < matrix.rows; row = next) {
     next = matrix.end_of_run({row, matrix.rows});
@@ -78,12 +92,14 @@ Structure analyse(const CsrView& matrix) {
     }
   }
   structure.run_starts.push_back(matrix.rows);
+  return structure;
+}
 
+std::vector<Diagonal> count_diagonals(const CsrView& matrix, const Structure& structure) {
   DiagonalTally tally(matrix, structure);
   tally.add({0, matrix.rows});
   const auto diagonals = tally.take();
-  structure.diagonals.assign(diagonals.begin(), diagonals.end());
-  return structure;
+  return {diagonals.begin(), diagonals.end()};
 }
 
 DiagonalTally::DiagonalTally(const CsrView& matrix, const Structure& structure)
@@ -99,31 +115,43 @@ void DiagonalTally::add(RowRange rows) {
     while (run_starts_[run_ + 1] <= row) ++run_;
     const Index repeats = std::min(rows.last, run_starts_[run_ + 1]) - row;
     const Index model = run_starts_[run_];  // likelier to be in cache than a later row of the run
-    for (const Index column : matrix_.columns_of(model)) {
+    const std::span<const Index> columns = matrix_.columns_of(model);
+    if (room_.size() < met_count_ + columns.size()) room_.resize(2 * (met_count_ + columns.size()));
+    Offset* next = room_.data() + met_count_;
+    for (const Index column : columns) {
+      // Whether a diagonal is new cannot be predicted, so there is no branch on it.
       const Offset offset = column - model;
-      if (entries[offset] == 0) met_.push_back(offset);
-      entries[offset] += repeats;
+      const Index so_far = entries[offset];
+      *next = offset;
+      next += so_far == 0 ? 1 : 0;
+      entries[offset] = so_far + repeats;
     }
+    met_count_ = next - room_.data();
     row += repeats;
   }
 }
 
 bool DiagonalTally::has_lone_entry() const {
-  return std::any_of(met_.begin(), met_.end(),
-                     [&](Offset offset) { return entries_on(offset) == 1; });
+  return std::ranges::any_of(met(), [&](Offset offset) { return entries_on(offset) == 1; });
 }
 
 void DiagonalTally::clear() {
-  for (const Offset offset : met_) entries_[offset + lower_bandwidth_] = 0;
-  met_.clear();
+  for (const Offset offset : met()) entries_[offset + lower_bandwidth_] = 0;
+  met_count_ = 0;
 }
 
 std::span<const Diagonal> DiagonalTally::take(double least) {
-  taken_.clear();
-  for (const Offset offset : met_) {
-    if (entries_on(offset) >= least) taken_.push_back({offset, entries_on(offset)});
+  taken_.resize(met_count_);
+  const auto fewest = static_cast<Index>(std::ceil(least));
+  Index* const entries = entries_.data() + lower_bandwidth_;
+  Diagonal* next = taken_.data();
+  for (const Offset offset : met()) {
+    const Index count = std::exchange(entries[offset], 0);
+    *next = {offset, count};
+    next += count >= fewest ? 1 : 0;
   }
-  clear();
+  taken_.resize(next - taken_.data());
+  met_count_ = 0;
   sort_by_offset(taken_, spare_, -lower_bandwidth_, entries_.size());
   return taken_;
 }

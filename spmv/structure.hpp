@@ -37,6 +37,9 @@ struct Structure {
 };
 
 Structure analyse(const CsrView& matrix);
+// Its two halves: all but the diagonals, and then those.
+Structure analyse_runs(const CsrView& matrix);
+std::vector<Diagonal> count_diagonals(const CsrView& matrix, const Structure& structure);
 
 /// A diagonal counts as full unless two of its zeros follow one another.
 StructureType classify(const CsrView& matrix, const Structure& structure);
@@ -62,12 +65,15 @@ class DiagonalTally {
   std::span<const Diagonal> take(double least = 0);
 
  private:
+  std::span<const Offset> met() const { return {room_.data(), met_count_}; }
+
   CsrView matrix_;
   std::span<const Index> run_starts_;
   std::size_t run_ = 0;
   Index lower_bandwidth_;
   std::vector<Index> entries_;  // by offset, from the lowest
-  std::vector<Offset> met_;
+  std::vector<Offset> room_;    // for those met
+  std::size_t met_count_ = 0;
   std::vector<Diagonal> taken_;
   std::vector<Diagonal> spare_;
 };

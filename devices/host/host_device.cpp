@@ -1,26 +1,14 @@
 #include "devices/host/host_device.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <limits>
 
 #include "devices/account/cluster.hpp"
-#include "devices/host/kernels.hpp"
-#include "spmv/planner.hpp"
+#include "devices/host/bids.hpp"
 #include "support/race.hpp"
 
 namespace diasolve::host {
 namespace {
-
-constexpr std::string_view merge_name = "csr_merge";
-constexpr Index block_height = 32;
-
-// What the work of a multiply costs, in units of one slot on a diagonal.
-constexpr double remainder_entry_cost = 2.9;
-constexpr double remainder_row_cost = 4;
-constexpr double csr_entry_cost = 3.3;
-constexpr double csr_row_cost = 16;
 
 const Option& cache_option() {
   // The size is not asked of the processor, since it decides the order of sums and so the bits.
@@ -46,107 +34,6 @@ const Option& instruction_set_option() {
   }();
   return option;
 }
-
-std::int64_t csr_bytes(const BlockView& matrix) {
-  constexpr std::int64_t index = sizeof(Index);
-  return index * matrix.rows + index + (index + std::int64_t{sizeof(double)}) * matrix.nonzeros();
-}
-
-/// Room for a poor format on a small matrix, but never enough to exhaust the machine.
-std::int64_t capacity_for(const CsrView& matrix) {
-  const std::int64_t memory = std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
-  return std::min(std::max(std::int64_t{1} << 30, 16 * csr_bytes(matrix)), memory / 2);
-}
-
-Bid bid_of(const Layout& layout, const CsrView& matrix, const Structure& structure, int threads) {
-  const std::int64_t bytes = layout.bytes(sizeof(double));
-  const double work = static_cast<double>(layout.slots) +
-                      remainder_entry_cost * layout.remainder_entries +
-                      remainder_row_cost * std::min(layout.rows, layout.remainder_entries);
-  // Only the merge path can share one row among threads.
-  const double longest_row = std::min(work, remainder_entry_cost * structure.longest_row);
-  return {.candidate = {.kernel = std::string(name_of(layout.cutting.format)),
-                        .bytes = bytes,
-                        .padding = layout.padding,
-                        .refusal = refusal_by_size(bytes, capacity_for(matrix))},
-          .cost = longest_row + (work - longest_row) / threads};
-}
-
-Bid bid_of_merge(const BlockView& matrix, int threads) {
-  return {.candidate = {.kernel = std::string(merge_name), .bytes = csr_bytes(matrix)},
-          .cost = (csr_entry_cost * matrix.nonzeros() + csr_row_cost * matrix.rows) / threads};
-}
-
-/// Hybrid's, for a matrix that suits Diagonals.
-Bid bid_of_stencil(const BlockView& matrix, std::size_t diagonals, int threads) {
-  const std::int64_t slots = static_cast<std::int64_t>(diagonals) * matrix.rows;
-  return {.candidate = {.kernel = std::string(name_of(Format::hybrid)),
-                        .bytes = slots * std::int64_t{sizeof(double)},
-                        .padding = slots - matrix.nonzeros()},
-          .cost = static_cast<double>(slots) / threads};
-}
-
-/// Counts the size and work of the kernel that is asked for, or of `all`. It keeps only hybrid's
-/// layout, as a poor one is as large as the pattern.
-class Survey {
- public:
-  Survey(const CsrView& matrix, const KernelRequest& request, bool all)
-      : matrix_(matrix), execution_(execution_for(request)) {
-    if (all || request.kernel != merge_name) structure_ = analyse(matrix);
-    for (const Format format : all_formats()) {
-      if (!all && request.kernel != name_of(format)) continue;
-      bids_.push_back(bid_of(cut_published(format), matrix, structure_, execution_.threads));
-    }
-    if (all || request.kernel == "auto" || request.kernel == name_of(Format::hybrid)) cut_hybrid();
-    bids_.push_back(bid_of_merge(matrix, execution_.threads));
-  }
-
-  const std::vector<Bid>& bids() const { return bids_; }
-
-  std::unique_ptr<Kernel> build(Plan plan) const {
-    if (plan.kernel == merge_name) return make_merge_kernel(matrix_, std::move(plan), execution_);
-    if (plan.kernel == name_of(Format::hybrid) && is_stencil())
-      return make_stencil_kernel(matrix_, std::move(plan), execution_);
-    const auto format = std::ranges::find(all_formats(), plan.kernel,
-                                          [](Format published) { return name_of(published); });
-    return make_sliced_kernel(matrix_,
-                              format == all_formats().end() ? hybrid_ : cut_published(*format),
-                              std::move(plan), execution_);
-  }
-
- private:
-  Layout cut_published(Format format) const {
-    return cut(matrix_, structure_, {format, block_height});
-  }
-
-  bool is_stencil() const {
-    return matrix_.rows == matrix_.columns &&
-           Diagonals::suit(matrix_.rows, matrix_.nonzeros(), structure_.diagonals.size(),
-                           structure_.run_starts.size() - 1);
-  }
-
-  void cut_hybrid() {
-    if (is_stencil())
-      return bids_.push_back(
-          bid_of_stencil(matrix_, structure_.diagonals.size(), execution_.threads));
-    const auto bid_for = [&](const Layout& layout) {
-      return bid_of(layout, matrix_, structure_, execution_.threads);
-    };
-    hybrid_ = cut(matrix_, structure_, {Format::hybrid, slice_rows, 0.5});
-    // Thin diagonals are worth their padding only where they leave little for the remainder.
-    if (hybrid_.remainder_entries > matrix_.nonzeros() / 100) {
-      Layout thinner = cut(matrix_, structure_, {Format::hybrid, slice_rows, 0.25});
-      if (bid_for(thinner).cost < bid_for(hybrid_).cost) hybrid_ = std::move(thinner);
-    }
-    bids_.push_back(bid_for(hybrid_));
-  }
-
-  CsrView matrix_;
-  Execution execution_;
-  Structure structure_;
-  Layout hybrid_;
-  std::vector<Bid> bids_;  // the last is the merge path's, and hybrid's comes before it
-};
 
 double quickest_multiply(Kernel& kernel, const CsrView& matrix) {
   const std::vector<double> x(matrix.columns, 1.0);
@@ -176,9 +63,9 @@ Plan tuned_plan(const CsrView& matrix, const Survey& survey) {
 
 Plan plan_for(const CsrView& matrix, const KernelRequest& request, const Survey& survey) {
   if (request.tune && request.kernel == "auto") return tuned_plan(matrix, survey);
-  const std::span<const Bid> bids = survey.bids();
-  // Hybrid's slices are finer than any published format's pieces, so those cannot save much on it.
-  Plan plan = choose_kernel(request.kernel == "auto" ? bids.last(2) : bids, request.kernel, "work");
+  const std::vector<Bid>& bids = survey.bids();
+  Plan plan =
+      choose_kernel(request.kernel == "auto" ? survey.finalists() : bids, request.kernel, "work");
   plan.candidates.clear();
   for (const Bid& bid : bids) plan.candidates.push_back(bid.candidate);
   return plan;
@@ -189,6 +76,7 @@ class HostDevice final : public Device {
   HostDevice() {
     for (const Format format : all_formats()) info_.kernels.emplace_back(name_of(format));
     info_.kernels.emplace_back(name_of(Format::hybrid));
+    info_.kernels.emplace_back(blocks_name);
     info_.kernels.emplace_back(merge_name);
     std::ranges::copy(host_description().options(), std::back_inserter(info_.options));
   }
@@ -209,6 +97,11 @@ class HostDevice final : public Device {
 
   std::unique_ptr<Kernel> prepare(const CsrView& matrix,
                                   const KernelRequest& request) const override {
+    if (request.as_held) {
+      const Execution execution = execution_for(request);
+      const std::array bids{bid_of_merge(matrix, execution.threads)};
+      return make_merge_kernel(matrix, choose_kernel(bids, "auto", "work"), execution);
+    }
     const bool known =
         request.kernel == "auto" || std::ranges::count(info_.kernels, request.kernel) > 0;
     const Survey survey(matrix, request, request.tune || !known);
@@ -220,6 +113,8 @@ class HostDevice final : public Device {
     if (request.kernel == "auto" ? request.tune : request.kernel != name_of(Format::hybrid))
       return nullptr;
     const Execution execution = execution_for(request);
+    if (!request.as_held && !is_beyond_cache(matrix.rows(), matrix.all().size(), execution))
+      return nullptr;
     const std::array bids{bid_of_stencil(matrix, matrix.all().size(), execution.threads),
                           bid_of_merge(matrix, execution.threads)};
     return make_stencil_kernel(matrix, choose_kernel(bids, request.kernel, "work"), execution);

@@ -34,6 +34,9 @@ std::unique_ptr<Kernel> make_stencil_kernel(const Diagonals& matrix, Plan plan,
 std::unique_ptr<Kernel> make_stencil_kernel(const CsrView& matrix, Plan plan,
                                             const Execution& execution);
 
+std::unique_ptr<Kernel> make_block_kernel(const CsrView& matrix, Plan plan,
+                                          const Execution& execution);
+
 /// Merge-path CSR, on the caller's own arrays.
 std::unique_ptr<Kernel> make_merge_kernel(const CsrView& matrix, Plan plan,
                                           const Execution& execution);

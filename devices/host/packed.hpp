@@ -35,10 +35,6 @@ class ValueArray {
       std::copy(values.begin(), values.end(), doubles_.data() + position);
     }
   }
-  void append(const SliceValues& values) {
-    resize(size() + slice_rows);
-    put(size() - slice_rows, values);
-  }
   bool holds(std::size_t position, const SliceValues& values) const {
     return narrow_ ? std::equal(values.begin(), values.end(), floats_.data() + position)
                    : std::equal(values.begin(), values.end(), doubles_.data() + position);
@@ -104,12 +100,6 @@ struct Remainder {
   LargeVector<std::uint16_t> near_columns;
   LargeVector<Index> far_columns;
   ValueArray values;
-};
-
-/// Items [first, last) of an array.
-struct Extent {
-  std::size_t first = 0;
-  std::size_t last = 0;
 };
 
 struct SlicesOfStripe {

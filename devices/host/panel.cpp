@@ -7,8 +7,8 @@
 namespace diasolve {
 namespace {
 
-/// Few enough that their rows of four panels stay in the first cache.
-constexpr Index panel_stripe_rows = 64;
+/// Few enough that their rows of four panels stay in a core's own cache.
+constexpr Index panel_stripe_rows = 128;
 
 RowRange columns_within(const BlockView& matrix, RowRange rows) {
   RowRange reads;
@@ -62,7 +62,14 @@ class HostPanelKernel final : public PanelKernel {
         execution_(execution),
         stripes_(execution.threads),
         footprints_(execution.threads) {
+    if (!matrix.diagonals &&
+        matrix.nonzeros() >
+            host::least_entries_a_block * host::count_blocks(matrix.csr, {0, matrix.rows}))
+      blocks_.resize(execution.threads);
     for_each_share(execution.threads, matrix.rows, [&](int thread, RowRange share) {
+      if (!matrix.diagonals)
+        share = host::rows_of_thread(matrix.csr, thread, execution.threads, host::group_rows);
+      if (!blocks_.empty()) blocks_[thread] = host::pack_blocks(matrix.csr, share);
       footprints_[thread].rows = share;
       while (share.size() > 0) {
         const RowRange rows{share.first, share.first + std::min(panel_stripe_rows, share.size())};
@@ -76,7 +83,7 @@ class HostPanelKernel final : public PanelKernel {
   void multiply(const double* x, double* y) const override {
     for_each_thread(execution_.threads, [&](int thread) {
       std::vector<Strand> strands;
-      multiply(footprints_[thread].rows, x, y, {y, y, y, y}, strands);
+      multiply(thread, footprints_[thread].rows, x, y, {y, y, y, y}, strands);
     });
   }
 
@@ -104,7 +111,7 @@ class HostPanelKernel final : public PanelKernel {
         // other.
         const std::ptrdiff_t lead =
             panel_width * std::ptrdiff_t{std::max(stripe.reads.last - stripe.rows.first, 0)};
-        multiply(stripe.rows, step.p, step.q,
+        multiply(thread, stripe.rows, step.p, step.q,
                  {step.x + lead, step.r + lead, step.p + lead, step.q + lead}, strands);
         work.after(thread, stripe.rows);
       }
@@ -112,9 +119,10 @@ class HostPanelKernel final : public PanelKernel {
   }
 
  private:
-  void multiply(RowRange rows, const double* x, double* y, const host::PanelsAhead& ahead,
-                std::vector<Strand>& strands) const {
+  void multiply(int thread, RowRange rows, const double* x, double* y,
+                const host::PanelsAhead& ahead, std::vector<Strand>& strands) const {
     const host::PanelLoops& loops = execution_.instructions.panels;
+    if (!blocks_.empty()) return loops.multiply_groups(blocks_[thread], rows, x, y, ahead);
     if (!matrix_.diagonals) return loops.multiply_csr(matrix_.csr, rows, x, y, ahead);
     while (rows.size() > 0) {
       const RowRange run{rows.first, matrix_.end_of_run(rows)};
@@ -128,6 +136,7 @@ class HostPanelKernel final : public PanelKernel {
   host::Execution execution_;
   std::vector<std::vector<host::Footprint>> stripes_;  // of each thread
   std::vector<host::Footprint> footprints_;
+  std::vector<host::BlockPart> blocks_;  // of each thread, if compressed rows fill them well
 };
 
 }  // namespace

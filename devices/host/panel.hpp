@@ -35,7 +35,7 @@ struct PanelCgSums {
   PanelRow qq{};
 };
 
-/// The host's multiply of a panel, by a matrix as it is held.
+/// The host's multiply of a panel.
 class PanelKernel {
  public:
   /// The work of one step, around its multiply.

@@ -33,7 +33,7 @@ HWY_INLINE PanelSums sum_row(const CsrView& matrix, Index row, const double* x) 
     add_row_times(value[1], x + panel_width * std::ptrdiff_t{column[1]}, others);
   }
   if (column != end) add_row_times(*value, x + panel_width * std::ptrdiff_t{*column}, sums);
-  for (int k = 0; k < sums.size; ++k) sums.vectors[k] = hn::Add(sums.vectors[k], others.vectors[k]);
+  sums.add(others);
   return sums;
 }
 
@@ -42,29 +42,91 @@ HWY_INLINE void fetch_for_later(const PanelsAhead& ahead, std::ptrdiff_t row) {
   for (const double* panel : ahead) hwy::Prefetch(panel + panel_width * row);
 }
 
+/// Adds value times x's row to row `target` of the sums.
+template <int count>
+HWY_INLINE void add_product_to(Sums<count>& sums, int target, double value, const PanelSums& x) {
+  const Vector factor = hn::Set(tag, value);
+  for (int k = 0; k < x.size; ++k) {
+    Vector& sum = sums.vectors[target * x.size + k];
+    sum = hn::MulAdd(factor, x.vectors[k], sum);
+  }
+}
+
+HWY_INLINE PanelSums panel_row(const double* row) {
+  PanelSums loaded;
+  for (int k = 0; k < loaded.size; ++k) loaded.vectors[k] = load(row + k * lanes);
+  return loaded;
+}
+
+/// Adds `width` strands that lie side by side, so that each row of x is loaded once for them all.
+template <int width, int count>
+HWY_INLINE void add_strands(const Strand* strands, std::ptrdiff_t i, const double* x,
+                            Sums<count>& sums) {
+  const double* window = opaque(x + panel_width * std::ptrdiff_t{strands->offset});
+  const double* values[width];
+  for (int j = 0; j < width; ++j) {
+    values[j] = opaque(strands[j].values + i * strands[j].stride);
+    hwy::Prefetch(values[j] + 16);
+  }
+#pragma GCC unroll 16
+  for (int column = 0; column < count + width - 1; ++column) {
+    const PanelSums factors = panel_row(window + panel_width * column);
+#pragma GCC unroll 16
+    for (int j = 0; j < width; ++j) {
+      if (const int row = column - j; row >= 0 && row < count)
+        add_product_to(sums, row, values[j][row * strands[j].stride], factors);
+    }
+  }
+}
+
 template <int count>
 HWY_INLINE void multiply_panel_rows(std::span<const Strand> strands, std::ptrdiff_t first,
                                     std::ptrdiff_t i, const double* x, double* y) {
   Sums<count> sums;
-  for (const Strand& strand : strands) {
-    const double* window = opaque(x + panel_width * (first + i + strand.offset));
-    const double* values = strand.values + i * strand.stride;
-    for (int k = 0; k < sums.size; ++k) {
-      const Vector factor = hn::Set(tag, values[k / vectors_per_slice * strand.stride]);
-      sums.vectors[k] = hn::MulAdd(factor, load(window + k * lanes), sums.vectors[k]);
+  x += panel_width * (first + i);
+  for (const Strand *strand = strands.data(), *end = strand + strands.size(); strand != end;) {
+    if (end - strand >= 3 && strand[2].offset == strand->offset + 2) {
+      add_strands<3>(std::exchange(strand, strand + 3), i, x, sums);
+    } else {
+      add_strands<1>(strand++, i, x, sums);
     }
   }
   sums.store(y + panel_width * (first + i));
 }
 
+inline void multiply_panel_groups(const BlockPart& part, RowRange rows, const double* x, double* y,
+                                  const PanelsAhead& ahead) {
+  const Index* start = &part.group_starts[(rows.first - part.footprint.rows.first) / group_rows];
+  const Index* const columns = part.columns.data();
+  for (std::ptrdiff_t row = rows.first; row < rows.last; row += group_rows, ++start) {
+    for (int k = 0; k < group_rows; ++k) fetch_for_later(ahead, row + k);
+    Sums<group_rows> sums;
+    const double* values = part.values.data() + std::size_t{group_rows} * start[0];
+    for (Index block = start[0]; block < start[1]; ++block, values += group_rows) {
+      const PanelSums factors = panel_row(x + panel_width * std::ptrdiff_t{columns[block]});
+      for (int k = 0; k < group_rows; ++k) add_product_to(sums, k, values[k], factors);
+    }
+    std::array<double, group_rows * panel_width> short_group;
+    double* const target =
+        rows.last - row >= group_rows ? y + panel_width * row : short_group.data();
+    sums.store(target);
+    if (target == short_group.data())
+      std::copy_n(target, panel_width * (rows.last - row), y + panel_width * row);
+  }
+}
+
 inline void multiply_panel_run(std::span<const Strand> strands, RowRange run, const double* x,
                                double* y, const PanelsAhead& ahead) {
-  Index i = 0;
-  for (; i + most_slices <= run.size(); i += most_slices) {
-    for (int k = 0; k < most_slices; ++k) fetch_for_later(ahead, run.first + i + k);
-    multiply_panel_rows<most_slices>(strands, run.first, i, x, y);
+  constexpr int count = std::min(most_slices, 4);
+  if (run.size() < count) {
+    for (Index i = 0; i < run.size(); ++i) multiply_panel_rows<1>(strands, run.first, i, x, y);
+    return;
   }
-  for (; i < run.size(); ++i) multiply_panel_rows<1>(strands, run.first, i, x, y);
+  for (Index i = 0; i < run.size(); i += count) {
+    i = std::min(i, run.size() - count);  // the last rows overlap those before
+    for (int k = 0; k < count; ++k) fetch_for_later(ahead, run.first + i + k);
+    multiply_panel_rows<count>(strands, run.first, i, x, y);
+  }
 }
 
 inline void multiply_panel_csr(const CsrView& given, RowRange rows, const double* x, double* y,
@@ -125,8 +187,8 @@ inline void sum_panel_products(const PanelStep& o, RowRange rows, PanelCgSums& t
   add_to(totals.qq, qq);
 }
 
-constexpr PanelLoops panel_loops{multiply_panel_csr, multiply_panel_run, advance_and_turn_panels,
-                                 sum_panel_products};
+constexpr PanelLoops panel_loops{multiply_panel_csr, multiply_panel_run, multiply_panel_groups,
+                                 advance_and_turn_panels, sum_panel_products};
 
 }  // namespace diasolve::host::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 namespace diasolve::host {
 namespace {
 
 using Row = std::span<const Leftover>;
+
+// A long row loses little to its last step, and reads x in order.
+constexpr std::size_t always_long = 128;
 
 std::vector<Row> rows_longest_first(std::span<const Leftover> leftovers) {
   std::vector<Row> rows;
@@ -16,16 +20,20 @@ std::vector<Row> rows_longest_first(std::span<const Leftover> leftovers) {
     rows.emplace_back(first, last);
     first = last;
   }
-  std::stable_sort(rows.begin(), rows.end(), [](Row a, Row b) { return a.size() > b.size(); });
-  return rows;
+  // A counting sort, in which the long rows share one place and keep their order.
+  const auto place_of = [](Row row) { return always_long - std::min(row.size(), always_long); };
+  std::array<std::size_t, always_long + 1> next{};
+  for (const Row row : rows) ++next[place_of(row)];
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), std::size_t{0});
+  std::vector<Row> sorted(rows.size());
+  for (const Row row : rows) sorted[next[place_of(row)]++] = row;
+  return sorted;
 }
 
 Index steps_when_spread(Row row) { return divide_up(static_cast<Index>(row.size()), slice_rows); }
 
 /// Whether the first of these rows is better on its own than in a group with the next seven.
 bool stands_alone(std::span<const Row> rows) {
-  // A long row loses little to its last step, and reads x in order.
-  constexpr std::size_t always_long = 128;
   Index steps_apart = 0;
   for (const Row row : rows.first(std::min<std::size_t>(rows.size(), slice_rows))) {
     steps_apart += steps_when_spread(row) + 1;  // adding up the lanes costs about a step
@@ -33,35 +41,37 @@ bool stands_alone(std::span<const Row> rows) {
   return rows[0].size() >= always_long || steps_apart <= static_cast<Index>(rows[0].size()) + 1;
 }
 
-/// Entry `k` of a row. Padding is a zero in the row's last column, so it reads nothing new.
-Leftover entry_or_padding(Row row, std::size_t k) {
-  return k < row.size() ? row[k] : Leftover{row.back().row, row.back().column, 0};
-}
-
-template <class EntryOfLane>
-void append_step(const RemainderOfStripe& stripe, Remainder& remainder, EntryOfLane entry_of) {
-  SliceValues values{};
-  for (Index lane = 0; lane < slice_rows; ++lane) {
-    const Leftover entry = entry_of(lane);
-    values[lane] = entry.value;
-    const Index column = entry.column - stripe.reads.first;
-    if (stripe.near) {
-      remainder.near_columns.push_back(static_cast<std::uint16_t>(column));
-    } else {
-      remainder.far_columns.push_back(column);
+/// Appends so many steps. `entry_of(step, lane)` gives a row and a place in it. Past the row's end
+/// that is padding: a zero in its last column, so that it reads nothing new.
+template <class EntryOf>
+void append_steps(Index steps, const RemainderOfStripe& stripe, Remainder& remainder,
+                  EntryOf entry_of) {
+  const std::size_t count = std::size_t{slice_rows} * steps;
+  std::size_t position = remainder.values.size();
+  remainder.values.resize(position + count);
+  const auto fill = [&]<class Column>(LargeVector<Column>& columns) {
+    columns.resize(columns.size() + count);
+    Column* next = &columns[columns.size() - count];
+    for (Index step = 0; step < steps; ++step, position += slice_rows) {
+      SliceValues values;
+      for (Index lane = 0; lane < slice_rows; ++lane) {
+        const auto [row, place] = entry_of(step, lane);
+        const Leftover& entry = row[std::min<std::size_t>(place, row.size() - 1)];
+        values[lane] = place < std::ssize(row) ? entry.value : 0;
+        *next++ = static_cast<Column>(entry.column - stripe.reads.first);
+      }
+      remainder.values.put(position, values);
     }
-  }
-  remainder.values.append(values);
+  };
+  stripe.near ? fill(remainder.near_columns) : fill(remainder.far_columns);
 }
 
 void append_long_row(Row row, Index first_row, const RemainderOfStripe& stripe,
                      Remainder& remainder) {
   const Index steps = steps_when_spread(row);
   remainder.long_rows.push_back({steps, row[0].row - first_row});
-  for (Index step = 0; step < steps; ++step) {
-    append_step(stripe, remainder,
-                [&](Index lane) { return entry_or_padding(row, step * slice_rows + lane); });
-  }
+  append_steps(steps, stripe, remainder,
+               [&](Index step, Index lane) { return std::pair(row, step * slice_rows + lane); });
 }
 
 /// Lanes beyond the last of `rows` add zero to it.
@@ -74,12 +84,9 @@ void append_group(std::span<const Row> rows, Index first_row, const RemainderOfS
         static_cast<std::uint16_t>(rows[std::min(lane, count - 1)][0].row - first_row);
   }
   remainder.groups.push_back(group);
-  for (Index step = 0; step < group.steps; ++step) {
-    append_step(stripe, remainder, [&](Index lane) {
-      return lane < count ? entry_or_padding(rows[lane], step)
-                          : entry_or_padding(rows.back(), group.steps);
-    });
-  }
+  append_steps(group.steps, stripe, remainder, [&](Index step, Index lane) {
+    return lane < count ? std::pair(rows[lane], step) : std::pair(rows.back(), group.steps);
+  });
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "spmv/merge_path.hpp"
+
 namespace diasolve::host {
 
 std::vector<RowRange> cut_stripes(const CsrView& matrix, RowRange rows, Index step) {
@@ -16,6 +18,14 @@ std::vector<RowRange> cut_stripes(const CsrView& matrix, RowRange rows, Index st
     stripes.push_back({first, last});
   }
   return stripes;
+}
+
+RowRange rows_of_thread(const CsrView& matrix, int thread, int threads, Index step) {
+  const auto start = [&](int number) {
+    const Index row = merge_path_start(matrix, number, threads).row;
+    return number == threads ? row : row / step * step;
+  };
+  return {start(thread), start(thread + 1)};
 }
 
 RowRange columns_read(const CsrView& matrix, RowRange rows) {

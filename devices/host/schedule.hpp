@@ -15,7 +15,16 @@ constexpr Index most_stripe_rows = 1024;
 /// vectors stay in cache. Each cut is a multiple of `step` rows from the first.
 std::vector<RowRange> cut_stripes(const CsrView& matrix, RowRange rows, Index step);
 
+/// About an equal share of the rows plus entries, cut at multiples of `step`.
+RowRange rows_of_thread(const CsrView& matrix, int thread, int threads, Index step);
+
 RowRange columns_read(const CsrView& matrix, RowRange rows);
+
+/// Items [first, last) of an array.
+struct Extent {
+  std::size_t first = 0;
+  std::size_t last = 0;
+};
 
 /// The rows of y that a thread or a stripe writes, and the entries of x that it reads.
 struct Footprint {

@@ -13,6 +13,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "devices/host/block_loops-inl.hpp"
 #include "devices/host/panel_loops-inl.hpp"
 #include "devices/host/stencil_loops-inl.hpp"
 
@@ -87,9 +88,7 @@ HWY_INLINE const Index* add_terms(const Index* term, Index terms, Policy& policy
     Sums<slices> others;
     if (terms % 2 != 0) term = add_term(term, policy, x, sums);
     while (term != end) term = add_term(add_term(term, policy, x, others), policy, x, sums);
-    for (int k = 0; k < sums.size; ++k) {
-      sums.vectors[k] = hn::Add(sums.vectors[k], others.vectors[k]);
-    }
+    sums.add(others);
   } else {
     while (term != end) term = add_term(term, policy, x, sums);
   }
@@ -301,9 +300,14 @@ void multiply_rows(const CsrView& matrix, RowRange rows, const double* x, double
   }
 }
 
-constexpr InstructionSet loops{
-    "",         most_slices, multiply_stripe, multiply_rows, sum_entries, multiply_stencil_stripe,
-    panel_loops};
+constexpr InstructionSet loops{"",
+                               most_slices,
+                               multiply_stripe,
+                               multiply_rows,
+                               sum_entries,
+                               multiply_stencil_stripe,
+                               multiply_groups,
+                               panel_loops};
 
 }  // namespace
 }  // namespace diasolve::host::HWY_NAMESPACE

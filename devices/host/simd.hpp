@@ -3,6 +3,7 @@
 #include <span>
 #include <string_view>
 
+#include "devices/host/column_blocks.hpp"
 #include "devices/host/packed.hpp"
 #include "devices/host/panel.hpp"
 #include "devices/host/stencil.hpp"
@@ -21,11 +22,13 @@ void finish_stores();
 using PanelsAhead = std::array<const double*, 4>;
 
 struct PanelLoops {
-  // These two set y in the rows.
+  // These three set y in the rows.
   void (*multiply_csr)(const CsrView& matrix, RowRange rows, const double* x, double* y,
                        const PanelsAhead& ahead);
   void (*multiply_run)(std::span<const Strand> strands, RowRange run, const double* x, double* y,
                        const PanelsAhead& ahead);
+  void (*multiply_groups)(const BlockPart& part, RowRange rows, const double* x, double* y,
+                          const PanelsAhead& ahead);
   // The parts of a PanelStep before and after its multiply. They add to the sums.
   void (*advance_and_turn)(const PanelStep& step, RowRange rows, PanelCgSums& sums);
   void (*sum_products)(const PanelStep& step, RowRange rows, PanelCgSums& sums);
@@ -45,6 +48,8 @@ struct InstructionSet {
   /// Sets y in the stripe's rows.
   void (*multiply_stencil_stripe)(const StencilPart& part, const StencilStripe& stripe,
                                   const double* x, double* y, Stores stores);
+  /// Sets y in these rows, which start with a group.
+  void (*multiply_groups)(const BlockPart& part, RowRange rows, const double* x, double* y);
   PanelLoops panels;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <string_view>
 
 namespace diasolve::host {
 
@@ -120,16 +121,27 @@ void SlicePacker::end_block() {
   if (block_slices_ == 0) return;
   if (list_positions_.size() == most_remembered_lists) list_positions_.clear();
   LargeVector<Index>& lists = slices_.lists;
-  const auto [known, added] =
-      list_positions_.try_emplace(block_list_, static_cast<Index>(lists.size()));
-  if (added) lists.insert(lists.end(), block_list_.begin(), block_list_.end());
+  const auto fresh = static_cast<Index>(lists.size());
+  const auto known =
+      list_positions_
+          .try_emplace(
+              std::hash<std::string_view>()({reinterpret_cast<const char*>(block_list_.data()),
+                                             std::span(block_list_).size_bytes()}),
+              fresh)
+          .first;
+  if (std::ranges::mismatch(block_list_, std::span(lists).subspan(known->second)).in1 !=
+      block_list_.end()) {
+    known->second = fresh;
+    lists.insert(lists.end(), block_list_.begin(), block_list_.end());
+  }
   slices_.blocks.push_back({block_slices_, known->second});
 
   const auto terms = static_cast<Index>(block_values_.size()) / block_slices_;
+  std::size_t position = slices_.stream.size();
+  slices_.stream.resize(position + block_values_.size() * slice_rows);
   for (Index term = 0; term < terms; ++term) {
-    for (Index slice = 0; slice < block_slices_; ++slice) {
-      slices_.stream.append(block_values_[slice * terms + term]);
-    }
+    for (Index slice = 0; slice < block_slices_; ++slice, position += slice_rows)
+      slices_.stream.put(position, block_values_[slice * terms + term]);
   }
   block_values_.clear();
   block_slices_ = 0;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -37,10 +36,10 @@ class SlicePacker {
   Index most_slices_;  // in a block
   Slices slices_;
   SlicesOfStripe stripe_;
-  std::map<Offset, Route> routes_;  // a diagonal that is not here is streamed
+  std::unordered_map<Offset, Route> routes_;  // a diagonal that is not here is streamed
   Route to_stream_;
   std::unordered_map<SliceValues, Index, SliceValuesHash> table_positions_;
-  std::map<std::vector<Index>, Index> list_positions_;
+  std::unordered_map<std::size_t, Index> list_positions_;  // by a hash of the list
 
   // The block in hand.
   Index block_slices_ = 0;

@@ -1,23 +1,39 @@
 #include "devices/host/slice_reader.hpp"
 
 #include <algorithm>
-#include <string_view>
+#include <utility>
+
+#include "support/checksum.hpp"
 
 namespace diasolve::host {
 
 Slice SliceReader::read(Index first_row, std::vector<Leftover>& leftovers) {
   const std::span<const Offset> offsets = offsets_inside(first_row);
-  values_.assign(offsets.size(), SliceValues{});
+  values_.assign(offsets.size() + 1, SliceValues{});
   const Index rows = std::min(slice_rows, matrix_.rows - first_row);
-  for (Index lane = 0; lane < rows; ++lane) {
-    const Index row = first_row + lane;
-    if (is_scattered(row)) {
-      sort_out_row(row, {}, leftovers);
+  bool marked = false;
+  for (Index row = first_row; row < first_row + rows; ++row) {
+    if (offsets.empty() || is_scattered(row)) {
+      matrix_.for_each_in_row(row, [&](Index column, double value) {
+        leftovers.push_back({row, column, value});
+      });
     } else if (!copy_full_row(row, offsets)) {
-      sort_out_row(row, offsets, leftovers);
+      if (!std::exchange(marked, true)) mark(offsets, true);
+      sort_out_row(row, leftovers);
     }
   }
-  return {first_row, offsets, values_};
+  if (marked) mark(offsets, false);
+  return {first_row, offsets, std::span(values_).subspan(1)};
+}
+
+void SliceReader::mark(std::span<const Offset> offsets, bool on) {
+  if (places_.empty()) {
+    const auto [least, most] = std::ranges::minmax(layout_.offsets);
+    least_offset_ = least;
+    places_.resize(std::size_t{2} + most - least);
+  }
+  for (std::size_t k = 0; k < offsets.size(); ++k)
+    places_[offsets[k] - std::int64_t{least_offset_}] = on ? static_cast<Index>(k + 1) : 0;
 }
 
 bool SliceReader::copy_full_row(Index row, std::span<const Offset> offsets) {
@@ -27,22 +43,35 @@ bool SliceReader::copy_full_row(Index row, std::span<const Offset> offsets) {
   for (std::size_t k = 0; k < columns.size(); ++k) differences |= (columns[k] - row) ^ offsets[k];
   if (differences != 0) return false;
   const double* values = matrix_.values.data() + matrix_.row_starts[row];
-  for (SliceValues& term : values_) term[row % slice_rows] = *values++;
+  for (SliceValues& term : std::span(values_).subspan(1)) term[row % slice_rows] = *values++;
   return true;
 }
 
-void SliceReader::sort_out_row(Index row, std::span<const Offset> offsets,
-                               std::vector<Leftover>& leftovers) {
-  std::size_t term = 0;
-  for (Index entry = matrix_.row_starts[row]; entry < matrix_.row_starts[row + 1]; ++entry) {
-    const Offset offset = matrix_.column_indices[entry] - row;
-    while (term < offsets.size() && offsets[term] < offset) ++term;
-    if (term < offsets.size() && offsets[term] == offset) {
-      values_[term++][row % slice_rows] = matrix_.values[entry];
-    } else {
-      leftovers.push_back({row, row + offset, matrix_.values[entry]});
-    }
+void SliceReader::sort_out_row(Index row, std::vector<Leftover>& leftovers) {
+  const std::span<const Index> columns = matrix_.columns_of(row);
+  const double* const values = matrix_.values.data() + matrix_.row_starts[row];
+  const std::size_t length = columns.size();
+  if (row_places_.size() < length) row_places_.resize(2 * length);
+  Index* const found = row_places_.data();
+  const Index* const places = places_.data();
+  const std::uint64_t beyond = places_.size() - 1;
+  const std::int64_t first_column = std::int64_t{row} + least_offset_;
+  // Three short loops with no branch are quicker than one that must guess where each entry goes.
+  for (std::size_t k = 0; k < length; ++k)
+    found[k] = places[std::min(static_cast<std::uint64_t>(columns[k] - first_column), beyond)];
+  SliceValues* const terms = values_.data();
+  const Index lane = row % slice_rows;
+  Index left = 0;
+  for (std::size_t k = 0; k < length; ++k) {
+    const Index place = found[k];
+    terms[place][lane] = values[k];
+    found[left] = static_cast<Index>(k);
+    left += place == 0 ? 1 : 0;
   }
+  const std::size_t first = leftovers.size();
+  leftovers.resize(first + left);
+  for (Index k = 0; k < left; ++k)
+    leftovers[first + k] = {row, columns[found[k]], values[found[k]]};
 }
 
 std::span<const Offset> SliceReader::offsets_inside(Index first_row) {
@@ -60,8 +89,10 @@ bool SliceReader::is_scattered(Index row) const {
 }
 
 std::size_t SliceValuesHash::operator()(const SliceValues& values) const {
-  return std::hash<std::string_view>{}(
-      {reinterpret_cast<const char*>(values.data()), sizeof(values)});
+  std::uint64_t sum = 0;
+  for (const double value : values)
+    sum = std::rotl(sum, 23) * 5 + std::bit_cast<std::uint64_t>(value);
+  return scramble(sum);
 }
 
 }  // namespace diasolve::host

@@ -35,13 +35,19 @@ class SliceReader {
   std::span<const Offset> offsets_inside(Index first_row);
   /// The quick way, for a row that has just these offsets. False for any other.
   bool copy_full_row(Index row, std::span<const Offset> offsets);
-  void sort_out_row(Index row, std::span<const Offset> offsets, std::vector<Leftover>& leftovers);
+  void mark(std::span<const Offset> offsets, bool on);
+  /// By the marked offsets.
+  void sort_out_row(Index row, std::vector<Leftover>& leftovers);
   bool is_scattered(Index row) const;
 
   CsrView matrix_;
   const Layout& layout_;
   std::size_t piece_ = 0;
-  std::vector<SliceValues> values_;
+  std::vector<SliceValues> values_;  // the first takes what belongs to no term
+  /// In `values_`, of each offset from the layout's least. The last stands for all beyond them.
+  std::vector<Index> places_;
+  Offset least_offset_ = 0;
+  std::vector<Index> row_places_;
 };
 
 /// Mixes the bits of eight values.

@@ -8,19 +8,9 @@
 #include "devices/host/kernels.hpp"
 #include "devices/host/remainder_packer.hpp"
 #include "devices/host/slice_packer.hpp"
-#include "spmv/merge_path.hpp"
 
 namespace diasolve::host {
 namespace {
-
-/// Whole slices, with about an equal share of the rows plus entries.
-RowRange rows_of_thread(const CsrView& matrix, int thread, int threads) {
-  const auto start = [&](int number) {
-    const Index row = merge_path_start(matrix, number, threads).row;
-    return number == threads ? row : row / slice_rows * slice_rows;
-  };
-  return {start(thread), start(thread + 1)};
-}
 
 Index entries_in(const CsrView& matrix, RowRange rows) {
   return matrix.row_starts[rows.last] - matrix.row_starts[rows.first];
@@ -171,8 +161,9 @@ class SlicedKernel final : public Kernel {
     parts_.resize(execution_.threads);
     folded_sums_.resize(execution_.threads);
     for_each_thread(execution_.threads, [&](int thread) {
-      parts_[thread] = pack_part(matrix, layout_,
-                                 rows_of_thread(matrix, thread, execution_.threads), execution_);
+      parts_[thread] =
+          pack_part(matrix, layout_, rows_of_thread(matrix, thread, execution_.threads, slice_rows),
+                    execution_);
       folded_sums_[thread] = FoldedSums(parts_[thread].folded_reach);
     });
     footprints_.clear();

@@ -10,11 +10,11 @@ namespace {
 class StencilPlanner {
  public:
   StencilPlanner(const Diagonals& matrix, std::span<const void* const> arrays, RowRange rows)
-      : matrix_(matrix), arrays_(arrays), part_{.footprint = {rows}} {}
+      : matrix_(matrix), arrays_(arrays), part_{.footprint = {rows}}, repeats_(arrays.size()) {}
 
   void add_stripe(RowRange rows) {
     find_runs(rows);
-    StencilStripe stripe{.footprint = {rows}, .first_patch = part_.patches.size()};
+    StencilStripe stripe{.footprint = {rows}, .patches = {part_.patches.size()}};
     usual_.clear();
     unusual_.clear();
     for (std::size_t number = 0; number < arrays_.size(); ++number) add_diagonal(number, stripe);
@@ -23,9 +23,10 @@ class StencilPlanner {
       unusual_.assign(1, rows);
       rows.last = rows.first;
     }
+    start_early(stripe);
     stripe.usual = store(usual_, rows);
     add_patches();
-    stripe.last_patch = part_.patches.size();
+    stripe.patches.last = part_.patches.size();
     part_.footprint.reads = hull(part_.footprint.reads, stripe.footprint.reads);
     part_.stripes.push_back(stripe);
   }
@@ -70,8 +71,10 @@ class StencilPlanner {
     StencilTerm term = term_of(number);
     if (usual && values.array && is_nearly_constant(number, entries, term.constant))
       term.array = nullptr;
+    const Index back = usual && term.array ? distance_to_repeat(number, rows) : 0;
+    if (term.array && term.shift == 0 && back == 0) part_.array_rows += entries;
+    term.shift -= back;
     if (usual) usual_.push_back(term);
-    if (term.array && term.shift == 0) part_.array_rows += entries;
     for (const Diagonals::Run& run : runs_) {
       const auto is_zero = [&] {
         const double* const first = values.array + (run.first + values.shift);
@@ -113,6 +116,51 @@ class StencilPlanner {
     }
     constant = usual;
     return true;
+  }
+
+  /// How far back the array has the values of these rows, in lines or planes that are read again
+  /// and again, and so stay in the cache. 0 if it does not.
+  Index distance_to_repeat(std::size_t number, RowRange rows) {
+    const Diagonals::Values& values = matrix_.all()[number];
+    const auto repeats_after = [&](Index period) {
+      const double* const first = values.array + (rows.first + values.shift);
+      return period > 1 && period <= rows.first + values.shift &&
+             std::equal(first, first + rows.size(), first - period);
+    };
+    Repeat& repeat = repeats_[number];
+    if (repeat.last != rows.first || !repeats_after(repeat.period)) {
+      const auto all = matrix_.all();
+      const auto found = std::ranges::find_if(all, repeats_after, &Diagonals::Values::offset);
+      if (found == all.end()) return 0;
+      repeat = {found->offset, rows.first - found->offset};
+    }
+    repeat.last = rows.last;
+    return (rows.first - repeat.first) / repeat.period * repeat.period;
+  }
+
+  /// Hands the stripe's far mirror images to an earlier stripe, if they are many.
+  void start_early(StencilStripe& stripe) {
+    const auto is_far = [](const StencilTerm& term) {
+      return term.array && term.shift == term.offset && term.offset < -2 * most_stripe_rows;
+    };
+    const RowRange rows = stripe.footprint.rows;
+    if (std::ranges::count_if(usual_, is_far) < 4 || rows.size() % block_rows != 0) return;
+    std::vector<StencilTerm> far;
+    std::ranges::copy_if(usual_, std::back_inserter(far), is_far);
+    const Index last_read = rows.last + far.back().offset;
+    const auto holder = std::ranges::lower_bound(
+        part_.stripes, last_read, {},
+        [](const StencilStripe& each) { return each.footprint.rows.last; });
+    // Starts are stored in the order of their holders.
+    if (last_read <= part_.footprint.rows.first || holder - part_.stripes.begin() < latest_holder_)
+      return;
+    latest_holder_ = holder - part_.stripes.begin();
+    if (holder->starts.first == holder->starts.last) holder->starts.first = part_.starts.size();
+    part_.starts.push_back(store(far, rows));
+    holder->starts.last = part_.starts.size();
+    holder->footprint.reads = hull(holder->footprint.reads, rows);
+    std::erase_if(usual_, is_far);
+    stripe.was_started = true;
   }
 
   /// Leaves them in order and apart. Returns their rows.
@@ -158,13 +206,6 @@ class StencilPlanner {
         ++(varying ? stored.varying_terms : stored.constant_terms);
       }
     }
-    // Most stripes have the terms of the one before, which are then in the cache.
-    const auto fresh = part_.terms.begin() + stored.first_term;
-    if (stored.first_term >= std::ssize(terms) &&
-        std::equal(fresh, part_.terms.end(), fresh - std::ssize(terms))) {
-      part_.terms.resize(stored.first_term);
-      stored.first_term -= static_cast<Index>(terms.size());
-    }
     return stored;
   }
 
@@ -172,6 +213,15 @@ class StencilPlanner {
   std::span<const void* const> arrays_;
   StencilPart part_;
   std::unordered_map<Diagonals::Set, StencilRows> terms_of_set_;
+
+  /// A diagonal's values recur with this period, over rows [first, last).
+  struct Repeat {
+    Index period = 0;
+    Index first = 0;
+    Index last = 0;
+  };
+  std::vector<Repeat> repeats_;
+  std::ptrdiff_t latest_holder_ = 0;
 
   // Of the stripe in hand.
   std::vector<Diagonals::Run> runs_;
@@ -186,7 +236,7 @@ StencilPart plan_stencil(const Diagonals& matrix, std::span<const void* const> a
   // A stripe that began before a diagonal does, or ended after it, would have to patch it.
   std::vector<Index> cuts{rows.last};
   for (const Diagonals::Values& values : matrix.all()) {
-    constexpr Index step = 32;
+    constexpr Index step = block_rows;
     const Index cut = values.offset < 0 ? (step - 1 - values.offset) / step * step
                                         : (matrix.rows() - values.offset) / step * step;
     if (values.offset != 0 && cut > rows.first && cut < rows.last) cuts.push_back(cut);

@@ -12,14 +12,15 @@
 
 namespace diasolve::host {
 
+/// Stripes are cut at multiples of this, which is a whole number of any kernel's blocks.
+constexpr Index block_rows = 64;
+
 /// One diagonal. In row r its value is `constant`, or else array[r + shift].
 struct StencilTerm {
   Offset offset = 0;
   Index shift = 0;
   const void* array = nullptr;  // of floats in a narrow part
   double constant = 0;
-
-  bool operator==(const StencilTerm&) const = default;
 };
 
 struct StencilTerms {
@@ -38,8 +39,11 @@ struct StencilRows {
 struct StencilStripe {
   Footprint footprint;
   StencilRows usual;  // none of its rows, if most would need a patch
-  std::size_t first_patch = 0;
-  std::size_t last_patch = 0;
+  Extent patches;
+  /// A later stripe's far mirror images read the values that this one has just brought in, so
+  /// their products are taken now, and start that stripe's sums.
+  Extent starts;
+  bool was_started = false;
 };
 
 /// One thread's rows.
@@ -50,6 +54,7 @@ struct StencilPart {
   std::int64_t array_rows = 0;  // that a multiply reads; a mirror image counts with its original
   std::vector<StencilStripe> stripes;
   std::vector<StencilRows> patches;
+  std::vector<StencilRows> starts;
   std::vector<StencilTerm> terms;
 
   StencilTerms terms_of(const StencilRows& rows) const {

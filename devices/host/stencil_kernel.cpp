@@ -48,11 +48,13 @@ class StencilKernel final : public Kernel {
   }
 
   void follow(const Diagonals& matrix) {
-    const bool distant = traffic_of(matrix.bytes(), matrix) > 2 * execution_.cache_bytes;
+    const bool distant = traffic_of(matrix.bytes(), matrix) > 4 * execution_.cache_bytes;
     const std::vector<const void*> arrays = arrays_to_read(matrix, distant);
     parts_.resize(execution_.threads);
     for_each_share(execution_.threads, matrix.rows(), [&](int thread, RowRange rows) {
-      const auto aligned = [&](Index row) { return row == matrix.rows() ? row : row / 32 * 32; };
+      const auto aligned = [&](Index row) {
+        return row == matrix.rows() ? row : row / block_rows * block_rows;
+      };
       parts_[thread] = plan_stencil(matrix, arrays, {aligned(rows.first), aligned(rows.last)});
       parts_[thread].narrow = !floats_.empty();
       parts_[thread].distant = distant;

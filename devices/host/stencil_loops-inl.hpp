@@ -11,41 +11,50 @@
 HWY_BEFORE_NAMESPACE();
 namespace diasolve::host::HWY_NAMESPACE {
 
+/// The products of the terms, added to `sums`, in so many slices from `row` on.
 template <int slices, bool distant, class Value>
-HWY_INLINE void add_array(const Value* values, const double* window, Sums<slices>& sums) {
-  if constexpr (distant) prefetch<slices>(values + stream_lookahead / 2);
-  for (int k = 0; k < sums.size; ++k) {
-    sums.vectors[k] =
-        hn::MulAdd(load(values + k * lanes), load(window + k * lanes), sums.vectors[k]);
-  }
-}
-
-/// The products of the terms, in so many slices from `row` on.
-template <int slices, bool distant, class Value>
-HWY_INLINE Sums<slices> sum_terms(const StencilTerms& terms, std::ptrdiff_t row, const double* x) {
-  Sums<slices> sums;
+HWY_INLINE void add_stencil_terms(const StencilTerms& terms, std::ptrdiff_t row, const double* x,
+                                  Sums<slices>& sums) {
   for (const StencilTerm& term : terms.constant) {
     const double* window = opaque(x + (row + term.offset));
     const Vector factor = hn::Set(tag, term.constant);
     for (int k = 0; k < sums.size; ++k)
       sums.vectors[k] = hn::MulAdd(factor, load(window + k * lanes), sums.vectors[k]);
   }
-  for (const StencilTerm& term : terms.varying) {
-    add_array<slices, distant>(opaque(static_cast<const Value*>(term.array) + (row + term.shift)),
-                               opaque(x + (row + term.offset)), sums);
+  const auto add = [&](const StencilTerm& term, Sums<slices>& to) HWY_ATTR {
+    const Value* values = opaque(static_cast<const Value*>(term.array) + (row + term.shift));
+    const double* window = opaque(x + (row + term.offset));
+    // The more arrays there are, the shorter the block, and the less is asked of each.
+    if constexpr (distant) prefetch<slices>(values + (slices == 1 ? 32 : 128));
+    for (int k = 0; k < to.size; ++k)
+      to.vectors[k] = hn::MulAdd(load(values + k * lanes), load(window + k * lanes), to.vectors[k]);
+  };
+  const StencilTerm* term = terms.varying.data();
+  const StencilTerm* const end = term + terms.varying.size();
+  if constexpr (Sums<slices>::size < 4) {
+    // So few sums would each wait for their own last addition. Alternate with a second set.
+    Sums<slices> others;
+    for (; end - term >= 2; term += 2) add(term[0], sums), add(term[1], others);
+    sums.add(others);
   }
-  return sums;
+  for (; term != end; ++term) add(*term, sums);
 }
+
+enum class Writing { set, set_past_cache, add };
 
 /// Takes blocks of so many slices for as long as they fit, and returns the row after them.
 template <int slices, bool distant, class Value>
 HWY_NOINLINE Index multiply_blocks(const StencilTerms terms, RowRange rows, const double* x,
-                                   double* y, Offset largest_offset, bool past_cache) {
+                                   double* y, Offset largest_offset, Writing writing) {
   Index row = rows.first;
   for (; rows.last - row >= slices * slice_rows; row += slices * slice_rows) {
     if constexpr (distant) prefetch<slices>(x + row + largest_offset + stream_lookahead);
-    const Sums<slices> sums = sum_terms<slices, distant, Value>(terms, row, x);
-    distant&& past_cache ? sums.store_past_cache(y + row) : sums.store(y + row);
+    Sums<slices> sums;
+    for (int k = 0; k < sums.size && writing == Writing::add; ++k)
+      sums.vectors[k] = load(y + row + k * lanes);
+    add_stencil_terms<slices, distant, Value>(terms, row, x, sums);
+    distant&& writing == Writing::set_past_cache ? sums.store_past_cache(y + row)
+                                                 : sums.store(y + row);
   }
   return row;
 }
@@ -56,10 +65,12 @@ HWY_INLINE void multiply_few_rows(const StencilTerms& terms, RowRange rows, cons
                                   double* y) {
   if (rows.size() >= slice_rows) {
     constexpr int half = (most_slices + 1) / 2;
-    for (Index row = multiply_blocks<half, false, Value>(terms, rows, x, y, 0, false);
+    for (Index row = multiply_blocks<half, false, Value>(terms, rows, x, y, 0, Writing::set);
          row < rows.last; row += slice_rows) {
       row = std::min(row, rows.last - slice_rows);
-      sum_terms<1, false, Value>(terms, row, x).store(y + row);
+      Sums<1> sums;
+      add_stencil_terms<1, false, Value>(terms, row, x, sums);
+      sums.store(y + row);
     }
     return;
   }
@@ -81,18 +92,26 @@ void multiply_stencil_of(const StencilPart& part, const StencilStripe& stripe, c
                          double* y, Stores stores) {
   const StencilTerms terms = part.terms_of(stripe.usual);
   RowRange rows = stripe.usual.rows;
-  const bool past_cache = stores == Stores::past_cache && stripe.first_patch == stripe.last_patch &&
+  const bool past_cache = stores == Stores::past_cache &&
+                          stripe.patches.first == stripe.patches.last &&
                           reinterpret_cast<std::uintptr_t>(y + rows.first) % 16 == 0;
+  const Writing writing = stripe.was_started ? Writing::add
+                          : past_cache       ? Writing::set_past_cache
+                                             : Writing::set;
   // Many arrays in tall blocks would ask memory for too much at once.
   const std::size_t arrays = terms.varying.size();
   const auto blocks = !part.distant ? multiply_blocks<most_slices, false, Value>
                       : arrays <= 2 ? multiply_blocks<most_slices, true, Value>
                       : arrays <= 9 ? multiply_blocks<2, true, Value>
                                     : multiply_blocks<1, true, Value>;
-  rows.first = blocks(terms, rows, x, y, stripe.footprint.reads.last - rows.last, past_cache);
+  rows.first = blocks(terms, rows, x, y, stripe.footprint.reads.last - rows.last, writing);
   multiply_few_rows<Value>(terms, rows, x, y);
-  for (std::size_t k = stripe.first_patch; k < stripe.last_patch; ++k)
+  for (std::size_t k = stripe.patches.first; k < stripe.patches.last; ++k)
     multiply_few_rows<Value>(part.terms_of(part.patches[k]), part.patches[k].rows, x, y);
+  for (std::size_t k = stripe.starts.first; k < stripe.starts.last; ++k) {
+    multiply_blocks<2, false, Value>(part.terms_of(part.starts[k]), part.starts[k].rows, x, y, 0,
+                                     Writing::set);
+  }
 }
 
 inline void multiply_stencil_stripe(const StencilPart& part, const StencilStripe& stripe,

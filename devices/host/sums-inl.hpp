@@ -39,6 +39,9 @@ struct Sums {
   HWY_INLINE Sums() {
     for (int k = 0; k < size; ++k) vectors[k] = hn::Zero(tag);
   }
+  HWY_INLINE void add(const Sums& others) {
+    for (int k = 0; k < size; ++k) vectors[k] = hn::Add(vectors[k], others.vectors[k]);
+  }
   HWY_INLINE void store(double* y) const {
     for (int k = 0; k < size; ++k) hn::StoreU(vectors[k], tag, y + k * lanes);
   }

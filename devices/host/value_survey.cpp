@@ -5,9 +5,10 @@
 #include <limits>
 #include <map>
 #include <random>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "devices/host/slice_reader.hpp"
+#include "support/checksum.hpp"
 
 namespace diasolve::host {
 namespace {
@@ -18,9 +19,9 @@ constexpr std::size_t few_pairs = 4;
 struct Sighting {
   Index terms = 0;
   Index mirrored = 0;  // terms whose first entry equals its mirror image
-  std::unordered_set<std::size_t> fingerprints;
+  Index distinct = 0;  // among the terms' values
 
-  bool repeats() const { return 4 * static_cast<Index>(fingerprints.size()) <= terms; }
+  bool repeats() const { return 4 * distinct <= terms; }
 };
 
 bool equals_mirror(const CsrView& matrix, Index first_row, Offset offset,
@@ -33,8 +34,12 @@ bool equals_mirror(const CsrView& matrix, Index first_row, Offset offset,
 }
 
 std::map<Offset, Sighting> sample(const CsrView& matrix, const Layout& layout, Index first_row,
-                                  Index samples, Index spacing) {
-  std::map<Offset, Sighting> sightings;
+                                  Index samples, Index spacing, bool with_mirrors) {
+  std::unordered_map<Offset, Sighting> sightings;
+  // A bit for each hash of an offset with its values. Few are shared, and that only misleads
+  // advice.
+  std::vector<bool> seen(
+      std::bit_ceil(16 * static_cast<std::uint64_t>(layout.slots / layout.rows + 1) * samples));
   SliceReader reader(matrix, layout);
   std::vector<Leftover> leftovers;
   // Even spacing could fall into step with a grid's lines. The standard fixes this sequence.
@@ -47,13 +52,17 @@ std::map<Offset, Sighting> sample(const CsrView& matrix, const Layout& layout, I
       const Offset offset = slice.offsets[term];
       Sighting& sighting = sightings[offset];
       ++sighting.terms;
-      sighting.fingerprints.insert(SliceValuesHash{}(slice.values[term]));
-      if (offset < 0 && equals_mirror(matrix, slice.first_row, offset, slice.values[term])) {
+      auto bit =
+          seen[checksum_term(offset, SliceValuesHash{}(slice.values[term])) & (seen.size() - 1)];
+      sighting.distinct += bit ? 0 : 1;
+      bit = true;
+      if (with_mirrors && offset < 0 &&
+          equals_mirror(matrix, slice.first_row, offset, slice.values[term])) {
         ++sighting.mirrored;
       }
     }
   }
-  return sightings;
+  return {sightings.begin(), sightings.end()};
 }
 
 /// Pairs halve the bytes but read them as many unaligned streams. From a nearby cache, one stream
@@ -70,9 +79,12 @@ ValueSurvey survey_values(const CsrView& matrix, const Layout& layout, RowRange 
   constexpr Index most_samples = 1024;
   const Index slices = rows.size() / slice_rows;
   if (slices == 0) return {};
-  const Index spacing = divide_up(slices, most_samples);
+  const Index spacing = std::max(
+      divide_up(slices, most_samples),
+      std::min(thinning(slices, matrix.row_starts[rows.last] - matrix.row_starts[rows.first]), 5));
   const Index samples = slices / spacing;
-  const auto sightings = sample(matrix, layout, rows.first, samples, spacing);
+  const auto sightings = sample(matrix, layout, rows.first, samples, spacing,
+                                pairs_pay(1, layout.slots / slice_rows, cache_bytes));
 
   ValueSurvey survey;
   std::size_t saved_terms = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -19,6 +20,11 @@ struct ValueSurvey {
   std::size_t streamed_terms = 0;
   std::size_t paired_terms = 0;  // on upper diagonals
 };
+
+/// One slice in so many still gives a fair sample: 64 slices, or 8 that have 16,000 entries.
+inline Index thinning(Index slices, Index entries) {
+  return std::max({1, slices / 64, std::min(slices / 8, entries >> 14)});
+}
 
 ValueSurvey survey_values(const CsrView& matrix, const Layout& layout, RowRange rows,
                           std::int64_t cache_bytes);

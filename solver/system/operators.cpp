@@ -278,7 +278,7 @@ void Operators::restart_totals() {
 DeviceReport Operators::report() const {
   Plan plan = planned().kernel() ? planned().kernel()->plan() : Plan{};
   if (planned().awaits_packing()) plan.reason = "too few multiplies to repay packing";
-  if (used_panels_) plan.storage += "; several vectors went eight at a time, by the rows as held";
+  if (used_panels_) plan.storage += "; several vectors went eight at a time";
   return {.device = choice_.device->info().name,
           .simulated = choice_.device->info().simulated,
           .rows = system_.rows().size(),

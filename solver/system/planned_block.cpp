@@ -38,9 +38,12 @@ void PlannedBlock::plan(const BlockView& block) {
   const bool plain = orientation_ == Orientation::plain;
   KernelRequest request = choice_.request;
   kernel_.reset();
-  if (plain && block.diagonals) kernel_ = choice_.device->adopt(*block.diagonals, request);
-  awaits_packing_ = put_off_ && !kernel_;
-  if (awaits_packing_) request.kernel = "csr_merge";
+  const auto adopt = [&] {
+    return plain && block.diagonals ? choice_.device->adopt(*block.diagonals, request) : nullptr;
+  };
+  kernel_ = adopt();
+  request.as_held = awaits_packing_ = put_off_ && !kernel_;
+  if (awaits_packing_) kernel_ = adopt();
   if (!kernel_) kernel_ = choice_.device->prepare(compressed(block), request);
   flops_ = 2.0 * block.nonzeros();
   for (Index row = 0, next = 0; plain && row < block.rows; row = next) {

@@ -18,10 +18,10 @@ class PlannedBlock {
   /// The kernel for `block` as it is at `revision`. Its arrays must stay until the next.
   Kernel& kernel_for(const BlockView& block, const Revision& revision);
 
-  /// While this is set, compressed rows are multiplied as they stand, and not packed. For the host.
+  /// While this is set, the rows are multiplied as they are held, and not packed. For the host.
   void put_off_packing(bool put_off);
   bool packing_is_put_off() const { return put_off_; }
-  /// Whether that has made a difference to the kernel. Diagonals need no packing.
+  /// Whether that has made a difference to the kernel. Large diagonals are never packed.
   bool awaits_packing() const { return awaits_packing_; }
 
   /// Null until the first `kernel_for`.

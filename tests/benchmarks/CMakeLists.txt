@@ -30,6 +30,7 @@ diasolve_driver(replay_benchmark petsc_peers diasolve_device_checks diasolve_dev
 diasolve_driver(merge_benchmark diasolve_device_checks diasolve_host)
 diasolve_driver(read_benchmark diasolve_inputs)
 diasolve_driver(solver_benchmark diasolve::diasolve diasolve_inputs)
+target_compile_options(solver_benchmark PRIVATE -O3)  # for its triad
 diasolve_driver(stock_stepping diasolve_inputs PkgConfig::PETSc)
 
 # hypre's own interface must be that of the library that PETSc links.

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import plugin_benchmark
 import read_benchmark
+import sharing
 import stepping
 import time_to_solution
 from programs import DATA, Bench, Section, print_sections
@@ -20,26 +21,30 @@ REAL_SETS = {"Banded matrices": ["banded"], "General matrices": ["general"]} if 
 
 def multiply(bench: Bench) -> Table:
     """How many times as fast the host's multiply is, and its planning in AIJ multiplies."""
-    table: Table = [["Matrices", "Over AIJ", "Over the best peer", "The least", "Planning", "MKL"]]
+    table: Table = [["Matrices", "Over AIJ", "Over the best peer", "The least", "Of a triad",
+                     "Planning", "MKL"]]
     sets = {name: list(map(bench.sized, problems)) for name, problems in STENCILS.items()}
     for name, sources in (sets | REAL_SETS).items():
         lines = bench.lines("multiply_benchmark", *sources, "-json", "-turns", 4)
         over_best = [line["over_best"] for line in lines]
         table.append([name, mean_of([line["over_aij"] for line in lines]), mean_of(over_best),
-                      times(min(over_best)), Number(max(line["planning"] for line in lines)),
+                      times(min(over_best)), mean_of([line["of_triad"] for line in lines]),
+                      Number(max(line["planning"] for line in lines)),
                       "yes" if lines[0]["mkl"] else "no"])
     return table
 
 
 def iteration(bench: Bench) -> Table:
     """How many times as fast an iteration of `diacg` is as one of `cg`, both with Jacobi."""
-    table: Table = [["Matrices", *(f"Ranks: {ranks}" for ranks in bench.options.ranks)]]
+    table: Table = [["Matrices", "Ranks", "Over `cg`", "Bytes a row", "Of a triad"]]
     for name, problems in STENCILS.items():
-        table.append([name])
         for ranks in bench.options.ranks:
             lines = [bench.lines("solver_benchmark", "-problem", problem, ranks=ranks)[0]
                      for problem in map(bench.sized, problems)]
-            table[-1].append(mean_of([line["cg"] / line["diacg"] for line in lines]))
+            table.append([name, str(ranks), mean_of([line["cg"] / line["diacg"] for line in lines]),
+                          ", ".join(f"{line['bytes'] / line['rows']:.0f}" for line in lines),
+                          mean_of([line["bytes"] / line["diacg"] / line["triad"]
+                                   for line in lines])])
     return table
 
 
@@ -139,8 +144,9 @@ def model(bench: Bench) -> Table:
 
 SECTIONS: dict[str, Section] = time_to_solution.SECTIONS | {
     section.__name__: section
-    for section in (multiply, iteration, merge_path, stepping.leapfrog, stepping.implicit,
-                    stepping.tower, plugin, reading, checkpoint, simulators, model)}
+    for section in (multiply, iteration, sharing.columns, sharing.threads, merge_path,
+                    stepping.leapfrog, stepping.implicit, stepping.tower, plugin, reading,
+                    checkpoint, simulators, model)}
 
 if __name__ == "__main__":
     parser = time_to_solution.add_options(argparse.ArgumentParser(description=__doc__))

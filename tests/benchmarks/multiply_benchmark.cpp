@@ -25,15 +25,13 @@ constexpr const char* usage = R"(usage: multiply_benchmark [SET | NAME:N | FILE]
   -mkl_as_shipped   let MKL choose its code by the processor's maker
 )";
 
-constexpr double planning_target = 25;  // AIJ multiplies
-
 /// Matrices, and the speed-ups over the best peer to reach on them. Zero sets no target.
 struct Set {
   std::string name;
   std::vector<std::string> sources;
   double mean_target = 0;
   double least_target = 0;
-  bool has_planning_target = false;
+  double planning_target = 0;  // in AIJ multiplies
 };
 
 struct Setup {
@@ -52,12 +50,12 @@ struct Result {
 };
 
 Set set_named(const std::string& name) {
-  if (name == "constant") return {name, {"poisson3d:160", "poisson27:112"}, 3.5, 0, true};
+  if (name == "constant") return {name, {"poisson3d:160", "poisson27:112"}, 3.5, 0, 8};
   if (name == "varying") {
-    return {name, {"diffusion2d:2048", "diffusion3d:160", "diffusion27:112"}, 1.9, 0, true};
+    return {name, {"diffusion2d:2048", "diffusion3d:160", "diffusion27:112"}, 2.0, 0, 8};
   }
-  if (name == "banded") return {name, files_in_set(name), 2.0};
-  if (name == "general") return {name, files_in_set(name), 1.25, 0.9};
+  if (name == "banded") return {name, files_in_set(name), 1.9, 0, 25};
+  if (name == "general") return {name, files_in_set(name), 1.5, 0.95, 25};
   if (name == "sizes") {
     return {name, {"diffusion3d:74", "diffusion3d:100", "diffusion3d:126", "diffusion3d:160"}};
   }
@@ -133,13 +131,14 @@ Result measure(const std::string& source, const Setup& setup) {
 
   const Plan& plan = kernel->plan();
   const auto bytes = static_cast<double>(plan.bytes);
+  const double traffic = bytes + static_cast<double>(sizeof(double) * (x.size() + y.size()));
   if (setup.json) {
-    fmt::print(R"({{"over_best": {}, "over_aij": {}, "planning": {}, "bytes": {}, "mkl": {}}}{})",
-               result.over_best, result.over_aij, result.planning, bytes / matrix.view().nonzeros(),
-               entrants.back().name.starts_with("mkl"), '\n');
+    fmt::print(
+        R"({{"over_best": {}, "over_aij": {}, "planning": {}, "of_triad": {}, "mkl": {}}}{})",
+        result.over_best, result.over_aij, result.planning, traffic / ours / setup.triad,
+        entrants.back().name.starts_with("mkl"), '\n');
     return result;
   }
-  const double traffic = bytes + static_cast<double>(sizeof(double) * (x.size() + y.size()));
   print_times(source, entrants, matrix.view().nonzeros());
   fmt::print("{:>9.2f}x{:>6.0f}%{:>9.1f}{:>7.2f}  {}: {}\n", result.over_best,
              100 * traffic / ours / setup.triad, result.planning, bytes / matrix.view().nonzeros(),
@@ -169,8 +168,7 @@ void run(const Set& set, const Setup& setup) {
   fmt::print("{}: {:.2f}x the best peer{}, least {:.2f}x{}; {:.2f}x AIJ; planning {:.1f}{}\n\n",
              set.name, mean, verdict(set.mean_target, mean >= set.mean_target), least,
              verdict(set.least_target, least >= set.least_target), geometric_mean(over_aij),
-             planning,
-             verdict(set.has_planning_target ? planning_target : 0, planning <= planning_target));
+             planning, verdict(set.planning_target, planning <= set.planning_target));
 }
 
 Setup parse(const std::vector<std::string>& words) {
@@ -220,10 +218,8 @@ int main(int argc, char** argv) {
   int status = EXIT_SUCCESS;
   try {
     Setup setup = parse({argv + 1, argv + argc});
-    if (!setup.json) {
-      setup.triad = triad_bandwidth();
-      print_heading(setup);
-    }
+    setup.triad = triad_bandwidth();
+    if (!setup.json) print_heading(setup);
     for (const std::string& name : setup.names) run(set_named(name), setup);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -1,5 +1,6 @@
-// solver_benchmark -problem NAME:N
+// solver_benchmark -problem NAME:N [-save FILE]
 // Times an iteration of diacg and of PETSc's cg, both with Jacobi, and compares their iterates.
+// With -save it only writes the matrix, in PETSc's binary format.
 
 #include <diasolve/diasolve.h>
 
@@ -8,7 +9,9 @@
 #include <stdexcept>
 
 #include "inputs/problems.hpp"
+#include "support/collective.hpp"
 #include "tests/benchmarks/petsc_benchmark.hpp"
+#include "tests/benchmarks/race.hpp"
 
 namespace diasolve {
 namespace {
@@ -51,8 +54,27 @@ class Solver {
   std::vector<double> times_;
 };
 
-void race_on(const std::string& problem) {
-  Mat matrix = aij_of(generate_problem(PETSC_COMM_WORLD, problem, {}));
+/// The least that an iteration moves: each distinct diagonal, x, r, p and q both ways, and the
+/// inverse of a main diagonal that varies.
+double bytes_of_iteration(const RowBlock& block) {
+  const HeldRows held(block);
+  const BlockView own = held.view().own;
+  const bool varies =
+      !own.diagonals || std::ranges::any_of(own.diagonals->all(), [](const auto& each) {
+        return each.offset == 0 && each.array;
+      });
+  return reduce(PETSC_COMM_WORLD, MPI_SUM, own.bytes() + (varies ? 72.0 : 64.0) * own.rows);
+}
+
+void save(const RowBlock& block, const std::string& file) {
+  PetscViewer viewer = nullptr;
+  check(PetscViewerBinaryOpen(PETSC_COMM_WORLD, file.c_str(), FILE_MODE_WRITE, &viewer));
+  check(MatView(aij_of(block), viewer));
+  check(PetscViewerDestroy(&viewer));
+}
+
+void race_on(const RowBlock& block) {
+  Mat matrix = aij_of(block);
   Vec b = vector_for(matrix, 1);
   Solver ours(matrix, "diacg");
   Solver stock(matrix, KSPCG);
@@ -63,8 +85,11 @@ void race_on(const std::string& problem) {
   if (!(distance(ours.x, stock.x) <= 1e-9 * norm_of(stock.x))) {
     throw std::runtime_error("the iterates differ");
   }
-  check(PetscPrintf(PETSC_COMM_WORLD, "{\"diacg\": %e, \"cg\": %e}\n", ours.best_seconds,
-                    stock.best_seconds));
+  const double bytes = bytes_of_iteration(block);
+  const double triad = reduce(PETSC_COMM_WORLD, MPI_SUM, triad_bandwidth());  // all ranks at once
+  check(PetscPrintf(
+      PETSC_COMM_WORLD, "{\"diacg\": %e, \"cg\": %e, \"rows\": %e, \"bytes\": %e, \"triad\": %e}\n",
+      ours.best_seconds, stock.best_seconds, static_cast<double>(block.rows.total), bytes, triad));
 }
 
 }  // namespace
@@ -75,7 +100,9 @@ int main(int argc, char** argv) {
   check(PetscInitialize(&argc, &argv, nullptr, nullptr));
   check(DiasolveRegisterAll());
   try {
-    race_on(text_option("-problem"));
+    const RowBlock block = generate_problem(PETSC_COMM_WORLD, text_option("-problem"), {});
+    const std::string file = text_option("-save");
+    file.empty() ? race_on(block) : save(block, file);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

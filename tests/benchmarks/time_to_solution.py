@@ -167,14 +167,16 @@ def ranks(bench: Bench) -> Table:
 def memory(bench: Bench) -> Table:
     """Peak bytes a row of the whole program, on one rank."""
     problem = bench.sized("diffusion3d:160")
-    peaks = []
-    # Jacobi has all of its vectors after a few iterations.
-    for options in ([], ["-pc_type", "jacobi", "-ksp_rtol", "0.9"]):
-        done = bench.run("diasolve", "solve", "-problem", problem, *options, "-json",
-                         "-output", "run.h5")
-        peaks.append(done.peak_bytes / done.summary["rows"])
-    return [["Problem", "No options", "`-pc_type jacobi`", "Difference"],
-            [f"`{problem}`", *(Number(round(peak)) for peak in [*peaks, peaks[0] - peaks[1]])]]
+    bench.lines("solver_benchmark", "-problem", problem, "-save", "a.petsc")
+    table: Table = [[f"`{problem}`", "No options", "`-pc_type jacobi`"]]
+    for name, source in (("Generated", ["-problem", problem]),
+                         ("From a PETSc binary file", ["-matrix", "a.petsc"])):
+        table.append([name])
+        # Jacobi has all of its vectors after a few iterations.
+        for options in ([], ["-pc_type", "jacobi", "-ksp_rtol", "0.9"]):
+            done = bench.run("diasolve", "solve", *source, *options, "-json", "-output", "run.h5")
+            table[-1].append(Number(round(done.peak_bytes / done.summary["rows"])))
+    return table
 
 
 SECTIONS: dict[str, Section] = {
