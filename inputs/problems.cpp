@@ -1,6 +1,7 @@
 #include "inputs/problems.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 
@@ -159,18 +160,25 @@ HeldRows generate_in_pieces(const GridProblem& problem, const Portion& portion, 
   const Share& rows = portion.rows;
   const GlobalIndex piece_rows = RowGatherer::piece_entries / std::ssize(stencil);
   RowGatherer gatherer(rows, rows, portion.entries, threads);
-  std::vector<RowBlock> pieces(threads);
-  for (GlobalIndex first = rows.first; first < rows.last; first += threads * piece_rows) {
+  // One thread gathers a batch of pieces while the others make the next.
+  const int batch = threads == 1 ? 1 : 8 * threads;
+  std::vector<RowBlock> made(batch);
+  std::vector<RowBlock> waiting(batch);
+  for (GlobalIndex first = rows.first; first < rows.last; first += batch * piece_rows) {
+    const auto start = [&](int piece) { return std::min(first + piece * piece_rows, rows.last); };
+    std::atomic<int> next = 0;
     for_each_thread(threads, [&](int thread) {
-      const auto start = [&](int piece) { return std::min(first + piece * piece_rows, rows.last); };
-      // On this thread's own stack, as neighbours in `pieces` share a cache line.
-      RowBlock piece = std::move(pieces[thread]);
-      piece.restart({start(thread), start(thread + 1), rows.total}, rows.total);
-      fill_rows(problem, stencil, piece);
-      pieces[thread] = std::move(piece);
+      for (int k = 0; thread == 0 && k < batch; ++k) gatherer.add(waiting[k]);
+      for (int k = next++; k < batch; k = next++) {
+        RowBlock piece = std::move(made[k]);  // its neighbours there share a cache line
+        piece.restart({start(k), start(k + 1), rows.total}, rows.total);
+        fill_rows(problem, stencil, piece);
+        made[k] = std::move(piece);
+      }
     });
-    for (const RowBlock& piece : pieces) gatherer.add(piece);
+    made.swap(waiting);
   }
+  for (const RowBlock& piece : waiting) gatherer.add(piece);
   return gatherer.finish();
 }
 

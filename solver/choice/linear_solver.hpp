@@ -11,6 +11,7 @@ struct SolverSettings {
   Tolerances tolerances;
   std::optional<GridSides> grid;  // found from the matrix if absent
   PetscSettings petsc;
+  bool in_turn = false;  // right-hand sides must not step together
 };
 
 /// What the caller knows of a system beyond its entries.
@@ -85,7 +86,7 @@ class LinearSolver final : SolveObserver {
     double b_norm;
     double first_residual;
   };
-  Posed pose_for(JointCg& cg, std::span<const double> b, Vector& x, SolveObserver& observer);
+  Posed pose_for(JointCg& cg, std::span<const double> b, Vector& x, bool resumes);
   bool needs_grid() const;
   Outcome climb(Equations& equations, StateArchive* saved);
   std::size_t next_rung(Ending ending) const;

@@ -140,7 +140,7 @@ double RungSolver::divergence() const {
 
 bool RungSolver::is_unwatched_scaled_cg() const {
   return method_name() == diacg_name && !is_watched(ksp_) &&
-         !groundwork_.petsc.reports_each_solve &&
+
          (preconditioner_name() == PCNONE || is_plain_jacobi(pc_));
 }
 

@@ -14,7 +14,6 @@ struct PetscSettings {
   std::function<void(KSP)> customise;
   bool names_factor_package = false;
   bool names_asm_type = false;
-  bool reports_each_solve = false;  // as -ksp_converged_reason does
 };
 
 /// What a rung is built for. Its parts outlive the rung.

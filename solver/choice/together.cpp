@@ -1,6 +1,7 @@
 // LinearSolver's joint steps, for several right-hand sides.
 
 #include <algorithm>
+#include <limits>
 
 #include "solver/choice/posing.hpp"
 #include "solver/krylov/joint_cg.hpp"
@@ -18,8 +19,8 @@ std::vector<double> joint_factors(const System& system, bool jacobi) {
 }  // namespace
 
 bool LinearSolver::can_step_together() {
-  return situation_.traits.suits_cg() && rung_solver().is_unwatched_scaled_cg() &&
-         PanelOperator::is_possible(operators());
+  return !settings_.in_turn && situation_.traits.suits_cg() &&
+         rung_solver().is_unwatched_scaled_cg() && PanelOperator::is_possible(operators());
 }
 
 bool LinearSolver::should_step_together(Index columns, bool first) {
@@ -29,21 +30,26 @@ bool LinearSolver::should_step_together(Index columns, bool first) {
 }
 
 LinearSolver::Posed LinearSolver::pose_for(JointCg& cg, std::span<const double> b, Vector& x,
-                                           SolveObserver& observer) {
+                                           bool resumes) {
   Space& space = operators().space();
   const Vector given = read_only(b);
   Posing posing(*this, given, x, 0);
-  Equations equations = posing.equations();
-  Monitor monitor(equations, {}, observer, nullptr);
-  Vector residual = space.zeros();
-  const ResidualSize start = monitor.start(space.largest(x) == 0, residual);
-  monitor.clean(residual);
   const bool ordinary = posing.factor == 1 && posing.has_solution();
-  if (!ordinary) space.combine(residual);
   const double b_norm = posing.criterion->b_norm();
+  Vector residual = space.zeros();
+  ResidualSize start;
+  if (!resumes) {
+    Equations equations = posing.equations();
+    SolveObserver nobody;
+    Monitor monitor(equations, {}, nobody, nullptr);
+    start = monitor.start(space.largest(x) == 0, residual);
+    monitor.clean(residual);
+    if (!ordinary) space.combine(residual);
+  }
+  const double divergence = rung_solver().divergence() * std::max(start.norm, b_norm);
   cg.add_column(x.on_host(), residual.on_host(),
                 {.target = std::max(posing.criterion->tolerance(), recurrence_floor * b_norm),
-                 .divergence = rung_solver().divergence() * std::max(start.norm, b_norm)});
+                 .divergence = std::min(std::numeric_limits<double>::max(), divergence)});
   return {ordinary, b_norm > 0 ? b_norm : 1, start.relative};
 }
 
@@ -53,10 +59,12 @@ std::optional<Ending> LinearSolver::step_together(const JointSolve& joint, Solve
   JointCg cg(operators(), joint_factors(*system_, rung_solver().preconditioner_name() == PCJACOBI),
              situation_.traits.diagonal_sign);
   if (saved) diasolve::exchange(*saved, "x", joint.x.front());
+  std::string earlier;
+  if (saved) saved->text("method", earlier);
   weights_.by_part.reset();
   std::vector<Posed> posed;
   for (std::size_t k = 0; k < joint.b.size(); ++k)
-    posed.push_back(pose_for(cg, joint.b[k], joint.x[k], observer));
+    posed.push_back(pose_for(cg, joint.b[k], joint.x[k], earlier == signature));
   const auto hand_back_x = [&] {
     for (Index k = 0; k < cg.columns(); ++k) {
       if (!posed[k].ordinary) continue;
@@ -65,8 +73,6 @@ std::optional<Ending> LinearSolver::step_together(const JointSolve& joint, Solve
     }
   };
 
-  std::string earlier;
-  if (saved) saved->text("method", earlier);
   if (VectorBlock room; earlier == signature) {
     cg.exchange(*saved, room);
   } else {

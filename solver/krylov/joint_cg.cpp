@@ -82,6 +82,7 @@ void JointCg::exchange(StateArchive& archive, VectorBlock& room) {
       archive.vector(fmt::format("joint_{}_{}", name, k), rows);
       if (archive.loading()) panel->set_column(k, rows);
     }
+    archive.scalar(fmt::format("joint_divergence_{}", k), bounds_[k].divergence);
     for (const auto& [name, sum] : joint_sums)
       archive.scalar(fmt::format("joint_{}_{}", name, k), (sums_.*sum)[k]);
   }

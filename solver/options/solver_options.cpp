@@ -109,8 +109,9 @@ SolverSettings solver_settings(const Settings& settings) {
       .tolerances = tolerances(settings),
       .petsc = {.customise = [](KSP ksp) { check(KSPSetFromOptions(ksp)); },
                 .names_factor_package = any_option_starts_with("-pc_factor_mat_solver_type"),
-                .names_asm_type = any_option_starts_with("-pc_asm_type"),
-                .reports_each_solve = any_option_starts_with("-ksp_converged_r")}};
+                .names_asm_type = any_option_starts_with("-pc_asm_type")},
+      // PETSc reports a reason or a rate for each of its own solves.
+      .in_turn = any_option_starts_with("-ksp_converged_r")};
   if (settings.has(grid)) solver.grid = parse_grid(settings.text(grid));
   // Someone who tunes one of these has chosen it.
   if (!solver.method && any_option_starts_with("-ksp_gmres_")) solver.method = KSPGMRES;

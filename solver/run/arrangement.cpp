@@ -93,9 +93,9 @@ Arrangement arrange(LinearSystem& system, const SolveSettings& settings, RunObse
   return found;
 }
 
-void pin_idle_unknowns(System& matrix, const VectorBlock& b) {
+std::optional<std::vector<double>> pin_idle_unknowns(System& matrix, const VectorBlock& b) {
   const Traits& traits = matrix.traits();
-  if (traits.empty_rows == 0 || traits.empty_rows == traits.rows) return;
+  if (traits.empty_rows == 0 || traits.empty_rows == traits.rows) return {};
   std::vector<double> idle = matrix.view().largest_entries();
   for (double& mark : idle) mark = mark == 0 ? 1 : 0;
   idle = matrix.with_ghosts(idle);
@@ -108,11 +108,13 @@ void pin_idle_unknowns(System& matrix, const VectorBlock& b) {
       trace += column == row ? value : 0;
     });
   }
-  if (on_any_rank(matrix.comm(), needed)) return;
+  if (on_any_rank(matrix.comm(), needed)) return {};
   const double pin = std::copysign(traits.largest_scale, reduce(matrix.comm(), MPI_SUM, trace));
   matrix.change_values([&](Index row, Index column, double value) {
     return column == row && idle[row] != 0 ? pin : value;
   });
+  idle.resize(matrix.rows().size());
+  return idle;
 }
 
 void tell_of_null_space(const Traits& traits, const Subspace& subspace, NullSpace asked,

@@ -21,7 +21,8 @@ Arrangement arrange(LinearSystem& system, const SolveSettings& settings, RunObse
 
 /// Unknowns that no equation holds, as in a grid's inactive cells, get the equation x = 0 in their
 /// empty rows if b is 0 there. That changes no answer, and spares the solvers a zero diagonal.
-void pin_idle_unknowns(System& matrix, const VectorBlock& b);
+/// Gives 1 in those rows and 0 in the others, if it has pinned any.
+std::optional<std::vector<double>> pin_idle_unknowns(System& matrix, const VectorBlock& b);
 
 /// Also refuses a matrix that lacks the null space that was asked for.
 void tell_of_null_space(const Traits& traits, const Subspace& subspace, NullSpace asked,

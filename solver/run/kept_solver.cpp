@@ -41,11 +41,35 @@ void KeptSolver::set_up(HeldRows matrix, RunObserver& observer) {
   facts_ = {.matrix = portrait_of(given_.comm, given_.matrix.view()),
             .reordered = arranged.reordered};
   matrix_ = std::make_shared<System>(given_.comm, std::move(given_.matrix));
+  pin();
   const Traits traits = matrix_->traits();
   solver_.emplace(matrix_, settings_.device, settings_.solver, std::move(arranged.hints));
   note_grid(facts_, settings_.solver.grid, [&] { return solver_->grid(); });
   finish_set_up(traits, observer);
   facts_.seconds.plan = watch.seconds();
+}
+
+void KeptSolver::pin() {
+  idle_.reset();
+  if (settings_.null_space == NullSpace::automatic) idle_ = pin_idle_unknowns(*matrix_, {});
+}
+
+/// The pinned system can give any b in the idle rows, and the caller's cannot.
+void KeptSolver::count_idle_rows(const VectorViews& b, const Tolerances& tolerances,
+                                 SolveSummary& summary) const {
+  if (!idle_ || !summary.converged) return;
+  const double solved = summary.residual;
+  for (const std::span<const double> rows : b) {
+    const double missed = weighted_norm(given_.comm, rows, *idle_);
+    if (missed == 0) continue;
+    const double size = weighted_norm(given_.comm, rows, {});
+    const double residual = std::hypot(solved, missed / size);
+    summary.residual = std::max(summary.residual, residual);
+    if (residual <= std::max(tolerances.rtol, tolerances.atol / size)) continue;
+    summary.converged = false;
+    summary.reason = name_of(Ending::no_solution);
+    summary.advice = "b is not zero in a row where the matrix is empty; set it to zero there";
+  }
 }
 
 /// `traits` are those from before the solver balanced the matrix.
@@ -66,6 +90,7 @@ void KeptSolver::update(RowBlock matrix, RunObserver& observer) {
         "the new matrix has entries outside the earlier pattern, so it was planned anew");
     return set_up(hold(given_.comm, std::exchange(matrix, {})), observer);
   }
+  pin();
   const Traits traits = matrix_->traits();
   solver_->follow_new_values();
   finish_set_up(traits, observer);
@@ -137,10 +162,12 @@ RunResult KeptSolver::solve(const VectorViews& b, const VectorViews& guesses,
     result.vectors.push_back(starts.empty() ? operators.space().zeros()
                                             : operators.space().copy_of(starts[i % starts.size()]));
   }
-  Columns columns(*solver_, in_solver_order(b, moved_b), result.vectors, order_, observer);
+  const VectorViews loads = in_solver_order(b, moved_b);
+  Columns columns(*solver_, loads, result.vectors, order_, observer);
   const Meter meter({&operators}, {});
   observer.begin(-1, meter);
   result.solve = columns.summarise(columns.solve());
+  count_idle_rows(loads, tolerances, *result.solve);
   for (Vector& x : result.vectors) x = in_callers_rows(std::move(x));
   result.device = meter.report();
   operators.restart_totals();

@@ -35,6 +35,9 @@ class KeptSolver {
  private:
   void set_up(HeldRows matrix, RunObserver& observer);
   bool take_values(const RowBlock& matrix);
+  void pin();
+  void count_idle_rows(const VectorViews& b, const Tolerances& tolerances,
+                       SolveSummary& summary) const;
   void finish_set_up(const Traits& traits, RunObserver& observer);
   LinearSolver& solver();
   /// Renumbered copies go into `moved`, if any are needed.
@@ -49,6 +52,7 @@ class KeptSolver {
   RunResult facts_;  // what all results of one set-up share
   std::shared_ptr<System> matrix_;
   std::optional<LinearSolver> solver_;
+  std::optional<std::vector<double>> idle_;  // see pin_idle_unknowns
   bool ready_ = false;
 };
 

@@ -300,10 +300,21 @@ def test_devices_and_inspect_describe_kernels(tmp_path):
         for device in succeed(tmp_path, "devices").summary["devices"]
     }
     diagonal = {"dia", "brcsd", "brcsd2", "hdi", "crsd"}
-    assert kernels["host"] == diagonal | {"hybrid", "csr_merge"}
+    assert kernels["host"] == diagonal | {"hybrid", "blocks", "csr_merge"}
     assert kernels["mlu270"] >= diagonal
     found = succeed(tmp_path, "inspect", "-problem", "poisson2d:40").summary
     assert (found["nonzeros"], found["diagonals"]) == (poisson(40, 40).nnz, 5)
     assert {entry["kernel"] for entry in found["devices"][0]["plan"]["candidates"]} == kernels[
         "host"
     ]
+
+
+def test_many_vectors_are_multiplied_together(tmp_path):
+    matrix = scipy.sparse.random(300, 211, density=0.3, random_state=1, format="csr")
+    x = np.random.default_rng(2).normal(size=(211, 17))
+    np.save(tmp_path / "x.npy", x)
+    done = succeed(tmp_path, "multiply", "-matrix", save_matrix(tmp_path / "a.mtx", matrix),
+                   "-vector", "x.npy", ranks=3)
+    assert "eight at a time" in done.summary["devices"][0]["plan"]["storage"]
+    assert done.summary["devices"][0]["multiplies"] == 17
+    assert np.allclose(done.dataset("y"), (matrix @ x).T, rtol=0, atol=1e-13)

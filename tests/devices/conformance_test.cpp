@@ -29,8 +29,8 @@ std::vector<Variant> variants() {
   std::vector<Variant> all{
       {.device = "host", .threads = 2},
       {.device = "host", .threads = 7},
-      // With no cache, even these small matrices are paired or folded, prefetched and stored past
-      // it.
+      // With no cache, even these small matrices are paired, folded or held as whole diagonals, and
+      // are prefetched and stored past it.
       {.device = "host", .options = {{"-dia_cache_kib", "0"}}},
       {.device = "host", .options = {{"-dia_cache_kib", "0"}}, .threads = 3},
       {.device = "asap3", .options = {{"-dia_asap3_storage", "data"}}},

@@ -1,4 +1,4 @@
-diasolve_test(inputs SOURCES inputs_test.cpp USES diasolve_inputs RANKS 1 3)
+diasolve_test(inputs SOURCES assemble_test.cpp inputs_test.cpp USES diasolve_inputs RANKS 1 3)
 
 add_executable(read_probe read_probe.cpp)
 target_link_libraries(read_probe PRIVATE diasolve_inputs nlohmann_json::nlohmann_json)

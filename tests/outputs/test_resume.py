@@ -92,6 +92,25 @@ def test_corrections_and_a_fallback_resume_to_the_same_bits(tmp_path):
     assert whole.summary["fell_back"]
 
 
+@pytest.mark.parametrize("options, ranks", [([], 2), (["-reorder", "rcm"], 1)])
+def test_right_hand_sides_that_step_together_resume_to_the_same_bits(tmp_path, options, ranks):
+    np.save(tmp_path / "b.npy", np.random.default_rng(1).normal(size=(16 * 9 * 8, 9)))
+    arguments = ["solve", "-problem", "diffusion27:16x9x8", *JACOBI, "-rhs", "b.npy", *options]
+    whole = succeed(tmp_path, *arguments, "-output", "whole.h5", ranks=ranks)
+    stop_at(tmp_path, 10, *arguments, ranks=ranks)
+    for name in "checkpoint.h5", "log.csv":
+        shutil.copy(tmp_path / f"diasolve.{name}", tmp_path / f"other.{name}")
+    done = succeed(tmp_path, *arguments, "-resume", ranks=ranks)
+    assert done.summary["resumed_from"] == 8 * 10
+    for name in "x", "log/residual":
+        assert done.dataset(name).tobytes() == whole.dataset(name, "whole.h5").tobytes()
+    assert_log_is_whole(done)
+    # A solver with no joint form goes on from each column's x.
+    other = succeed(tmp_path, *arguments, "-ksp_type", "cg", "-resume", "-output", "other.h5")
+    assert other.summary["iterations"] < whole.summary["iterations"] + 8 * 10
+    assert np.allclose(other.dataset("x", "other.h5"), done.dataset("x"), rtol=0, atol=1e-7)
+
+
 def test_several_right_hand_sides_resume_to_the_same_bits(tmp_path):
     columns = np.random.default_rng(1).normal(size=(1600, 3))
     # The first is an eigenvector, which takes one iteration; the limit then stops the second.

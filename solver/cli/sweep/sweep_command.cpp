@@ -68,6 +68,7 @@ class Solved final : RunObserver {
     const Settings& settings = session.settings;
     SolveSettings how = options::solve_settings(session.comm, settings);
     if (to_predict && !how.solver.preconditioner) how.solver.preconditioner = PCJACOBI;
+    how.solver.in_turn = how.solver.in_turn || to_predict;
     // PETSc reads these two for itself.
     for (const auto& [name, type] : {std::pair("-ksp_type", how.solver.method),
                                      std::pair("-pc_type", how.solver.preconditioner)}) {

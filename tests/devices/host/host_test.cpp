@@ -48,8 +48,9 @@ TEST(Packing, ASymmetricStencilStoresFourDiagonalsOfSeven) {
 }
 
 TEST(Packing, ManyPairsAreFoldedUnlessOneEntryDiffers) {
+  // A square one would be held as whole diagonals.
   Csr matrix =
-      banded(120000, 120000, {-900, -31, -30, -9, -1, 0, 1, 9, 30, 31, 900}, symmetric_value);
+      banded(120000, 120001, {-900, -31, -30, -9, -1, 0, 1, 9, 30, 31, 900}, symmetric_value);
   EXPECT_NE(checked_kernel(matrix)->plan().storage.find("91% folded"), std::string::npos);
   EXPECT_NEAR(packed_bytes_a_row(matrix), 6 * 8, 2);
   matrix.values[matrix.row_starts[100001]] *= 1 + 0x1p-40;
@@ -63,9 +64,19 @@ TEST(Packing, ValuesAreNarrowOnlyIfEveryOneIsExact) {
   EXPECT_NEAR(packed_bytes_a_row(matrix), 7 * 8, 2);
 }
 
+TEST(Packing, WholeDiagonalsAreNarrowOnlyIfEveryValueIsExact) {
+  Csr matrix = banded(400000, 400000, {-1, 0, 1},
+                      [](Index i, Index j) { return static_cast<float>(scrambled(i, j)); });
+  EXPECT_TRUE(
+      checked_kernel(matrix)->plan().storage.starts_with("3 whole diagonals, exact in float32"));
+  EXPECT_NEAR(packed_bytes_a_row(matrix), 3 * 4, 1);
+  matrix.values.back() = 1 + 0x1p-24;
+  EXPECT_NEAR(packed_bytes_a_row(matrix), 3 * 8, 1);
+}
+
 TEST(Packing, ValuesThatOverflowTheTableAreStreamed) {
   // Constant in five stretches of six, so that the diagonals are tabled.
-  const Csr matrix = banded(400000, 400000, {-1, 0, 1}, [](Index i, Index j) {
+  const Csr matrix = banded(400000, 400001, {-1, 0, 1}, [](Index i, Index j) {
     return i / 4000 % 6 == 0 ? scrambled(i, j) : constant_value(i, j);
   });
   const std::string storage = checked_kernel(matrix)->plan().storage;

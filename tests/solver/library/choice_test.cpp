@@ -54,8 +54,9 @@ TEST(Diamg, ConvergesWhereTheStrongDirectionLiesBetweenTheAxes) {
 }
 
 TEST(Default, PacksTheMatrixOnlyForALongSolve) {
-  EXPECT_EQ(checked(plane()).kernel, "csr_merge");
-  EXPECT_EQ(checked(diffusion({.sides = {130, 110, 1}, .leak = 0.3})).kernel, "hybrid");
+  EXPECT_TRUE(checked(plane()).storage.starts_with("5 whole diagonals"));
+  EXPECT_TRUE(checked(diffusion({.sides = {130, 110, 1}, .leak = 0.3}))
+                  .storage.starts_with("8-row slices"));
 }
 
 TEST(Default, PivotsOnceAMatrixWithAPositiveDiagonalProvesIndefinite) {

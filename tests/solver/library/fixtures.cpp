@@ -145,7 +145,7 @@ Solved solved(LinearSystem system, SolveSettings settings) {
   return {*result.solve,
           gathered(result.vectors.front()),
           result.reordered,
-          result.device.plan.kernel,
+          result.device.plan.storage,
           result.device.totals.multiplies,
           logger.log,
           logger.link_bytes};

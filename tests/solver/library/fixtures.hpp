@@ -46,7 +46,7 @@ DeviceChoice device_named(const std::string& name);
 struct Solved : SolveSummary {
   Values x;
   bool reordered = false;
-  std::string kernel;
+  std::string storage;
   std::int64_t multiplies = 0;
   std::vector<LogEntry> log;
   std::vector<std::int64_t> link_bytes;  // this rank's so far, at each row of the log
