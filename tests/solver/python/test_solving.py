@@ -264,12 +264,12 @@ def test_a_factorisation_is_the_inverse_in_the_callers_units():
 
 
 def test_inactive_cells_keep_multigrid_and_a_load_on_one_has_no_solution():
-    active = np.ones(130 * 110)
+    active = np.ones(30**3)
     active[5000:5040] = 0
-    matrix = sp.csr_matrix(sp.diags(active) @ poisson(130, 110) @ sp.diags(active))
+    matrix = sp.csr_matrix(sp.diags(active) @ poisson(30, 30, 30) @ sp.diags(active))
     solver = diasolve.Solver(matrix)
     result = solver.solve(active)
     assert result.summary["preconditioner"] == "diamg"
     assert relative_residual(matrix, result.x, active) <= 1e-8
     with pytest.raises(diasolve.NotConverged, match="where the matrix is empty"):
-        solver.solve(np.ones(130 * 110))
+        solver.solve(np.ones(30**3))
