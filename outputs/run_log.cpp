@@ -75,6 +75,7 @@ RunLog::RunLog(MPI_Comm comm, Kind kind) : comm_(comm), kind_(kind) {
     columns_.push_back({"modelled_" + std::string(name_of(part)) + "_seconds"});
   }
   columns_.push_back({"modelled_joules"});
+  if (kind == Kind::iterations) columns_.push_back({"right_hand_side", true});
 }
 
 RunLog::RunLog(const StoredFile& file)
@@ -188,6 +189,7 @@ void RunLog::append_row(const LogEntry& entry, const Slowest& slowest, const Sum
   put(modelled.total());
   for (const double seconds : modelled.amounts) put(seconds);
   put(summed.event_joules + summed.idle_watts * modelled.total());
+  if (kind_ == Kind::iterations) put(entry.right_hand_side);
 }
 
 void RunLog::write_csv(OutputFile& file) const {

@@ -72,9 +72,10 @@ void add_transposed_product(const BlockView& matrix, const double* x, double* y)
   }
   matrix.for_each_run({0, matrix.rows}, [&](RowRange run, std::span<const Strand> strands) {
     const double* const factors = x + run.first;
-    for (auto strand = strands.rbegin(); strand != strands.rend(); ++strand) {
-      double* const sums = y + (run.first + strand->offset);
-      for_each_value(*strand, run.size(),
+    // From the last, so that each sum takes its rows in order.
+    for (std::size_t k = strands.size(); k-- > 0;) {
+      double* const sums = y + (run.first + strands[k].offset);
+      for_each_value(strands[k], run.size(),
                      [=](Index i, double value) { sums[i] += value * factors[i]; });
     }
   });

@@ -57,6 +57,7 @@ struct Iteration {
   double residual = 0;          // relative to |b|
   bool preconditioned = false;  // the method gave its own norm in place of |r|
   Event event = Event::none;
+  int column = 0;  // among right-hand sides that step together
 };
 
 }  // namespace diasolve

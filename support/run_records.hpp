@@ -15,6 +15,7 @@ struct LogEntry {
   Iteration iteration;  // of a step: its number, and its last solve's residual
   double time = 0;
   std::int64_t step_iterations = 0;
+  int right_hand_side = 0;  // from 1
 };
 
 /// A matrix's structure, the same on any partition.

@@ -60,13 +60,15 @@ Survey::Survey(const CsrView& matrix, const KernelRequest& request, bool all)
   if (all || request.kernel != merge_name) {
     structure_ = analyse_runs(matrix);
     // With many runs this is a pass of its own, and only the published formats need it.
-    if (std::ranges::any_of(all_formats(), is_wanted, [](Format format) { return name_of(format); }) ||
+    if (std::ranges::any_of(all_formats(), is_wanted,
+                            [](Format format) { return name_of(format); }) ||
         Diagonals::suit(matrix.rows, matrix.nonzeros(), 0, structure_.run_starts.size() - 1))
       structure_.diagonals = count_diagonals(matrix, structure_);
     if (!is_stencil()) take_sample();
   }
   for (const Format format : all_formats()) {
-    if (is_wanted(name_of(format))) bids_.push_back(bid_of(cut(matrix, structure_, {format, block_height})));
+    if (is_wanted(name_of(format)))
+      bids_.push_back(bid_of(cut(matrix, structure_, {format, block_height})));
   }
   if (is_wanted(name_of(Format::hybrid)) && is_stencil()) {
     bids_.push_back(bid_of_stencil(matrix, structure_.diagonals.size(), execution_.threads));
@@ -81,7 +83,8 @@ Survey::Survey(const CsrView& matrix, const KernelRequest& request, bool all)
 bool Survey::is_stencil() const {
   const std::size_t diagonals = structure_.diagonals.size();
   return matrix_.rows == matrix_.columns && is_beyond_cache(matrix_.rows, diagonals, execution_) &&
-         Diagonals::suit(matrix_.rows, matrix_.nonzeros(), diagonals, structure_.run_starts.size() - 1);
+         Diagonals::suit(matrix_.rows, matrix_.nonzeros(), diagonals,
+                         structure_.run_starts.size() - 1);
 }
 
 /// From the cache, a block's one entry of x makes it cheaper than four slots. From memory only the
@@ -105,7 +108,8 @@ void Survey::take_sample() {
   for (Index k = 0; k < slices / spacing; ++k, rows += slice_rows) {
     const Index row = (k * spacing + static_cast<Index>(jitter() % spacing)) * slice_rows;
     entries += matrix_.row_starts[row + slice_rows] - matrix_.row_starts[row];
-    for (Index group = row; group < row + slice_rows; group += group_rows) finder.count_group(group);
+    for (Index group = row; group < row + slice_rows; group += group_rows)
+      finder.count_group(group);
     tally.add({row, row + slice_rows});
     for (const Diagonal& diagonal : tally.take(fills.back() * slice_rows)) {
       for (std::size_t i = 0; i < fills.size(); ++i) {
@@ -119,10 +123,13 @@ void Survey::take_sample() {
   // Thin diagonals are worth their padding only where they leave little for the remainder.
   const std::size_t best = entries - kept[0] > entries / 100 && work(1) < work(0) ? 1 : 0;
   least_fill_ = fills[best];
-  if (entries > least_entries_a_block * finder.blocks() && block_cost() * finder.blocks() + group_cost * rows / group_rows < work(best)) favourite_ = blocks_name;
+  if (entries > least_entries_a_block * finder.blocks() &&
+      block_cost() * finder.blocks() + group_cost * rows / group_rows < work(best))
+    favourite_ = blocks_name;
 }
 
-Bid Survey::bid_for(std::string_view kernel, std::int64_t bytes, std::int64_t padding, double work) const {
+Bid Survey::bid_for(std::string_view kernel, std::int64_t bytes, std::int64_t padding,
+                    double work) const {
   // Only the merge path can share one row among threads.
   const double longest_row = std::min(work, remainder_entry_cost * structure_.longest_row);
   return {.candidate = {.kernel = std::string(kernel),
@@ -133,8 +140,9 @@ Bid Survey::bid_for(std::string_view kernel, std::int64_t bytes, std::int64_t pa
 }
 
 Bid Survey::bid_of(const Layout& layout) const {
-  return bid_for(name_of(layout.cutting.format), layout.bytes(sizeof(double)), layout.padding,
-                 sliced_work(static_cast<double>(layout.slots), layout.remainder_entries, layout.rows));
+  return bid_for(
+      name_of(layout.cutting.format), layout.bytes(sizeof(double)), layout.padding,
+      sliced_work(static_cast<double>(layout.slots), layout.remainder_entries, layout.rows));
 }
 
 Bid Survey::bid_of_blocks() const {
@@ -142,12 +150,14 @@ Bid Survey::bid_of_blocks() const {
   const std::int64_t groups = divide_up<std::int64_t>(matrix_.rows, group_rows);
   const std::int64_t bytes = blocks * std::int64_t{group_rows * sizeof(double) + sizeof(Index)} +
                              groups * std::int64_t{sizeof(Index)};
-  return bid_for(blocks_name, bytes, group_rows * blocks - matrix_.nonzeros(),
-                 block_cost() * static_cast<double>(blocks) + group_cost * static_cast<double>(groups));
+  return bid_for(
+      blocks_name, bytes, group_rows * blocks - matrix_.nonzeros(),
+      block_cost() * static_cast<double>(blocks) + group_cost * static_cast<double>(groups));
 }
 
 std::vector<Bid> Survey::finalists() const {
-  return {*std::ranges::find(bids_, favourite_, [](const Bid& bid) { return std::string_view(bid.candidate.kernel); }),
+  return {*std::ranges::find(bids_, favourite_,
+                             [](const Bid& bid) { return std::string_view(bid.candidate.kernel); }),
           bids_.back()};
 }
 
@@ -156,7 +166,8 @@ std::unique_ptr<Kernel> Survey::build(Plan plan) const {
   if (plan.kernel == blocks_name) return make_block_kernel(matrix_, std::move(plan), execution_);
   for (const Format format : all_formats()) {
     if (plan.kernel != name_of(format)) continue;
-    return make_sliced_kernel(matrix_, cut(matrix_, structure_, {format, block_height}), std::move(plan), execution_);
+    return make_sliced_kernel(matrix_, cut(matrix_, structure_, {format, block_height}),
+                              std::move(plan), execution_);
   }
   if (is_stencil()) return make_stencil_kernel(matrix_, std::move(plan), execution_);
   return make_sliced_kernel(matrix_, hybrid_, std::move(plan), execution_);

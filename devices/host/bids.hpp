@@ -25,8 +25,8 @@ class Survey {
 
   /// The last is the merge path's.
   const std::vector<Bid>& bids() const { return bids_; }
-  /// The merge path's, and that of the kernel that a sample of the rows favours. Hybrid's slices are
-  /// finer than any published format's pieces, so those cannot save much on it.
+  /// The merge path's, and that of the kernel that a sample of the rows favours. Hybrid's slices
+  /// are finer than any published format's pieces, so those cannot save much on it.
   std::vector<Bid> finalists() const;
 
   std::unique_ptr<Kernel> build(Plan plan) const;

@@ -36,7 +36,8 @@ class BlockKernel final : public Kernel {
   void refresh(const CsrView& matrix) override {
     parts_.assign(execution_.threads, {});
     for_each_thread(execution_.threads, [&](int thread) {
-      parts_[thread] = pack_blocks(matrix, rows_of_thread(matrix, thread, execution_.threads, group_rows));
+      parts_[thread] =
+          pack_blocks(matrix, rows_of_thread(matrix, thread, execution_.threads, group_rows));
     });
     footprints_.clear();
     for (const BlockPart& part : parts_) footprints_.push_back(part.footprint);

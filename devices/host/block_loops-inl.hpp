@@ -38,8 +38,8 @@ inline void multiply_groups(const BlockPart& part, RowRange rows, const double* 
     std::array<double, group_rows> short_group;
     double* const target = rows.last - row >= group_rows ? y + row : short_group.data();
     for (int k = 0; k < vectors; ++k) {
-      hn::StoreU(hn::Add(hn::Add(sums[0][k], sums[1][k]), hn::Add(sums[2][k], sums[3][k])), group_tag,
-                 target + k * width);
+      hn::StoreU(hn::Add(hn::Add(sums[0][k], sums[1][k]), hn::Add(sums[2][k], sums[3][k])),
+                 group_tag, target + k * width);
     }
     if (target == short_group.data()) std::copy_n(target, rows.last - row, y + row);
   }

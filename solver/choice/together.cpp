@@ -104,7 +104,8 @@ std::optional<Ending> LinearSolver::step_together(const JointSolve& joint, Solve
       // A column that has broken down is back at x = 0.
       observer.iterated({.number = ++joint.iterations[k],
                          .residual = cg.has_broken_down(k) ? 1 : cg.residual(k) / posed[k].b_norm,
-                         .preconditioned = weights_.users_units.has_value()});
+                         .preconditioned = weights_.users_units.has_value(),
+                         .column = k});
     }
   }
   hand_back_x();

@@ -22,8 +22,8 @@ class Recurrence;
 inline constexpr double recurrence_floor = 1e-15;
 
 inline constexpr std::string_view new_direction_notice =
-    "the solver, preconditioner or precision differs from the checkpoint's, so the solve goes on "
-    "from its x with a new direction";
+    "the solver, preconditioner, precision or grouping of right-hand sides differs from the "
+    "checkpoint's, so the solve goes on from its x with a new direction";
 
 /// A method that updates x and r at each step. It keeps its vectors from solve to solve.
 class Method {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "solver/choice/advice.hpp"
 
@@ -23,15 +24,29 @@ void Columns::resume(const SavedState& saved) {
 }
 
 Outcome Columns::solve() {
+  const Outcome outcome = solve_the_rest();
+  const Tolerances& asked = solver_.tolerances();
+  if (!outcome.converged() || (loosest_.rtol <= asked.rtol && loosest_.atol <= asked.atol))
+    return outcome;
+  // Some were finished before a resume that asks for more.
+  column_ = 0;
+  group_ = {};
+  loosest_ = {0, 0};
+  worst_residual_ = 0;
+  return solve_the_rest();
+}
+
+Outcome Columns::solve_the_rest() {
   for (; column_ < std::ssize(b_); ++column_) {
     if (const std::optional<Outcome> ended = step_together()) return *ended;
-    Outcome outcome = solver_.solve(
+    const Outcome outcome = solver_.solve(
         read_only(b_[column_]), x_[column_], *this,
         {.saved = std::exchange(saved_, nullptr),
          .iterations = column_ < group_.last ? joint_iterations_[column_ - group_.first] : 0});
-    outcome.iterations = logged_;
     if (!outcome.converged()) return outcome;
     worst_residual_ = std::max(worst_residual_, outcome.residual);
+    loosest_ = {std::max(loosest_.rtol, solver_.tolerances().rtol),
+                std::max(loosest_.atol, solver_.tolerances().atol)};
   }
   return {Ending::converged, logged_, worst_residual_};
 }
@@ -52,10 +67,10 @@ std::optional<Outcome> Columns::step_together() {
                             *this, std::exchange(saved_, nullptr));
   stepping_together_ = false;
   for (Index k = column_; ending && k < group_.last; ++k) {
-    Outcome outcome = solver_.check(read_only(b_[k]), x_[k]);
+    const Outcome outcome = solver_.check(read_only(b_[k]), x_[k]);
     if (outcome.converged() && ending != Ending::stopped) continue;
     column_ = k;
-    return Outcome{*ending, logged_, outcome.residual};
+    return Outcome{*ending, joint_iterations_[k - group_.first], outcome.residual};
   }
   return {};
 }
@@ -74,20 +89,21 @@ SolveSummary Columns::summarise(const Outcome& outcome) const {
   SolveSummary summary = describe(solver_);
   summary.converged = outcome.converged();
   summary.reason = name_of(outcome.ending);
-  summary.iterations = outcome.iterations;
+  summary.iterations = logged_;
   summary.residual = outcome.residual;
   summary.fell_back = solver_.operators().fell_back();
   if (outcome.converged() || outcome.ending == Ending::stopped) return summary;
   if (b_.size() > 1)
     summary.advice = fmt::format("right-hand side {} of {}, ", column_ + 1, b_.size());
   summary.advice += explain(outcome, solver_);
+  if (column_ + 1 < std::ssize(b_)) summary.advice += ". The later right-hand sides are unfinished";
   return summary;
 }
 
 void Columns::iterated(const Iteration& iteration) {
   // Only the run's first start has a row; the others begin where the last row left off.
   if (iteration.number == 0 && logged_ >= 0) return;
-  LogEntry entry{iteration};
+  LogEntry entry{.iteration = iteration, .right_hand_side = column_ + iteration.column + 1};
   entry.iteration.number = ++logged_;
   if (std::exchange(just_resumed_, false)) entry.iteration.event = Event::resume;
   observer_.record(entry);
@@ -109,6 +125,12 @@ void Columns::exchange(StateArchive& archive) {
   archive.scalar("worst_residual", worst_residual_);
   for (Index i = 0; i < std::ssize(x_); ++i) {
     if (i != column_) diasolve::exchange(archive, "column_" + std::to_string(i), x_[i]);
+  }
+  if (archive.holds("loosest_rtol")) {
+    archive.scalar("loosest_rtol", loosest_.rtol);
+    archive.scalar("loosest_atol", loosest_.atol);
+  } else if (column_ > 0) {
+    loosest_.rtol = std::numeric_limits<double>::max();  // format 1 need not say
   }
   if (archive.loading() ? !archive.holds("group_first") : column_ >= group_.last) return;
   archive.number("group_first", group_.first);

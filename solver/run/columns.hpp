@@ -24,7 +24,7 @@ class Columns final : SolveObserver {
         observer_(observer) {}
 
   void resume(const SavedState& saved);
-  /// Stops at the first column that does not converge.
+  /// Stops at the first column that does not converge, and gives that one's outcome.
   Outcome solve();
   /// The same, with no iteration.
   Outcome check();
@@ -34,6 +34,7 @@ class Columns final : SolveObserver {
   std::int64_t logged() const { return logged_; }
 
  private:
+  Outcome solve_the_rest();
   /// Gives an outcome if the run ends there.
   std::optional<Outcome> step_together();
   std::span<std::int64_t> group_iterations() {
@@ -57,7 +58,10 @@ class Columns final : SolveObserver {
   bool stepping_together_ = false;
   std::array<std::int64_t, panel_width> joint_iterations_{};
   std::int64_t logged_ = -1;
+  // Of the columns that are finished.
   double worst_residual_ = 0;
+  Tolerances loosest_{0, 0};
+
   bool just_resumed_ = false;
 };
 

@@ -58,7 +58,7 @@ RunResult multiply(MPI_Comm comm, RowBlock matrix, const Share& columns, const V
         return;
       throw InputError("the product overflows; scale the matrix or the vector down");
     });
-    observer.record({{.number = next}});
+    observer.record({.iteration = {.number = next}, .right_hand_side = next + 1});
   }
   result.seconds.solve = watch.lap();
   result.device = meter.report();

@@ -102,6 +102,7 @@ def test_right_hand_sides_that_step_together_resume_to_the_same_bits(tmp_path, o
         shutil.copy(tmp_path / f"diasolve.{name}", tmp_path / f"other.{name}")
     done = succeed(tmp_path, *arguments, "-resume", ranks=ranks)
     assert done.summary["resumed_from"] == 8 * 10
+    assert list(done.dataset("log/right_hand_side")[[0, 1, 2, 8, 9, -1]]) == [1, 1, 2, 8, 1, 9]
     for name in "x", "log/residual":
         assert done.dataset(name).tobytes() == whole.dataset(name, "whole.h5").tobytes()
     assert_log_is_whole(done)
@@ -109,6 +110,19 @@ def test_right_hand_sides_that_step_together_resume_to_the_same_bits(tmp_path, o
     other = succeed(tmp_path, *arguments, "-ksp_type", "cg", "-resume", "-output", "other.h5")
     assert other.summary["iterations"] < whole.summary["iterations"] + 8 * 10
     assert np.allclose(other.dataset("x", "other.h5"), done.dataset("x"), rtol=0, atol=1e-7)
+
+
+def test_a_resume_at_a_tighter_tolerance_takes_up_the_finished_columns(tmp_path):
+    wave = np.sin(np.pi * np.arange(1, 41) / 41)
+    noise = np.random.default_rng(1).normal(size=1600)
+    # The first meets the loose tolerance within a few iterations.
+    columns = np.column_stack([np.kron(wave, wave) + 1e-4 * noise, noise])
+    arguments = [*SOLVE, "-rhs", save_vector(tmp_path / "b.txt", columns)]
+    stopped = run(tmp_path, *arguments, "-ksp_rtol", 1e-4, "-ksp_max_it", 30)
+    stopped.assert_failed(3, "right-hand side 2 of 2, not converged after 30 iterations")
+    done = succeed(tmp_path, *arguments, "-ksp_rtol", 1e-10, "-resume")
+    for x, b in zip(done.dataset("x"), columns.T):
+        assert relative_residual(poisson(40, 40), x, b) <= 1e-10
 
 
 def test_several_right_hand_sides_resume_to_the_same_bits(tmp_path):

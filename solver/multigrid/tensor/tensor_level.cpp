@@ -25,9 +25,9 @@ Vector Workplace::copy_of(std::span<const double> values) const {
   return {static_cast<Index>(values.size()), std::make_shared<tensor::CardVector>(card, values)};
 }
 
-CardMatrix::CardMatrix(Workplace& place, RowBlock rows, const Share& columns)
+CardMatrix::CardMatrix(Workplace& place, const RowBlock& rows, const Share& columns)
     : place_(place),
-      system_(place.comm, std::move(rows), columns),
+      system_(place.comm, rows, columns),
       operator_(system_, place.totals, place.choice, DeviceOperator::Role::chosen) {
   operator_.plan();
 }

@@ -20,7 +20,7 @@ struct Workplace {
 /// A matrix of the cycle, on the cards of all ranks. Collective.
 class CardMatrix {
  public:
-  CardMatrix(Workplace& place, RowBlock rows, const Share& columns);
+  CardMatrix(Workplace& place, const RowBlock& rows, const Share& columns);
 
   /// `steps` makes y from the product, in the same launch where there is room.
   void multiply(const Vector& x, Vector& y, const tensor::Finish::Steps& steps);

@@ -83,10 +83,10 @@ TEST(Stencil, PatchesTheEntriesThatWrapRound) {
 
 TEST(Blocks, AreChosenWhereANodesUnknownsShareTheirColumns) {
   const Csr matrix = matrix_of(3000, 3000, [](Index row) {
-    std::vector<Index> columns;
+    std::vector<Index> columns(60);
     for (Index k = 0; k < 60; ++k)
-      columns.push_back(static_cast<Index>((std::abs(scrambled(row / 6, k / 6)) - 0.5) * 500) * 6 +
-                        k % 6);
+      columns[k] =
+          static_cast<Index>((std::abs(scrambled(row / 6, k / 6)) - 0.5) * 500) * 6 + k % 6;
     return columns;
   });
   EXPECT_EQ(host_device().plan(matrix.view(), {}).kernel, "blocks");

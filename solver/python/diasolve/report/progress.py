@@ -16,6 +16,7 @@ MARKS = {Event.CORRECTION: ("correction", "corrections", ORANGE),
          Event.FALLBACK: ("move to the host", "moves to the host", RED),
          Event.RESTART: ("restart", "restarts", PURPLE)}
 MOST_MARKS = 150
+MOST_LINES = 100
 
 
 def residuals(result: Result) -> Array:
@@ -40,9 +41,23 @@ def mark_events(axes: Axes, result: Result, heights: Array) -> None:
                         linewidth=1.2, label=label)
 
 
+def rows_of_each_solve(result: Result) -> list[Array]:
+    """A line for each right-hand side, unless they are too many to tell apart."""
+    sides = result.log.get("right_hand_side", np.zeros(len(result.passes)))
+    known = np.unique(sides[sides > 0])
+    if not 1 < len(known) <= MOST_LINES:
+        return [np.arange(len(sides))]
+    return [rows for side in (0, *known) if (rows := np.flatnonzero(sides == side)).size]
+
+
 def convergence_chart(result: Result) -> Chart:
+    lines = rows_of_each_solve(result)
+
     def draw(axes: Axes) -> None:
-        plot_series(axes, result.passes, residuals(result), color=BLUE, label="residual")
+        for number, rows in enumerate(lines):
+            label = "residual" if len(lines) == 1 else counted(len(lines), "right-hand side")
+            plot_series(axes, result.passes[rows], residuals(result)[rows], color=BLUE,
+                        label="" if number else label)
         if (tolerance := result.facts.get("tolerance", 0)) > 0:
             axes.axhline(tolerance, color=GREY, linestyle="--", linewidth=1,
                          label=f"tolerance {scientific(tolerance)}")
