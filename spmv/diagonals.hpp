@@ -7,6 +7,7 @@
 
 #include "spmv/csr.hpp"
 #include "support/huge_pages.hpp"
+#include "support/lazy_zeros.hpp"
 
 namespace diasolve {
 

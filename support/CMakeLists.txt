@@ -1,5 +1,6 @@
 diasolve_library(support
-  SOURCES child.cpp cost.cpp job_cost.cpp ledger.cpp names.cpp options.cpp version.cpp
+  SOURCES child.cpp cost.cpp job_cost.cpp lazy_zeros.cpp ledger.cpp names.cpp options.cpp
+          version.cpp
   USES fmt::fmt)
 set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS DIASOLVE_VERSION="${PROJECT_VERSION}")

@@ -80,9 +80,13 @@ Survey::Survey(const CsrView& matrix, const KernelRequest& request, bool all)
   bids_.push_back(bid_of_merge(matrix, execution_.threads));
 }
 
+/// Compressed rows must be copied anyway, and slices are then the better copy for many diagonals or
+/// thin ones.
 bool Survey::is_stencil() const {
   const std::size_t diagonals = structure_.diagonals.size();
-  return matrix_.rows == matrix_.columns && is_beyond_cache(matrix_.rows, diagonals, execution_) &&
+  return matrix_.rows == matrix_.columns && diagonals <= 9 &&
+         matrix_.nonzeros() >= 0.9 * static_cast<double>(diagonals) * matrix_.rows &&
+         is_beyond_cache(matrix_.rows, diagonals, execution_) &&
          Diagonals::suit(matrix_.rows, matrix_.nonzeros(), diagonals,
                          structure_.run_starts.size() - 1);
 }

@@ -87,30 +87,52 @@ HWY_INLINE void multiply_few_rows(const StencilTerms& terms, RowRange rows, cons
   }
 }
 
+/// Memory serves no more arrays than this well at once, so the rest wait for another pass.
+constexpr std::size_t most_streams = 9;
+
 template <class Value>
 void multiply_stencil_of(const StencilPart& part, const StencilStripe& stripe, const double* x,
                          double* y, Stores stores) {
+  // A patch may read arrays that nothing else brings in.
+  for (std::size_t k = stripe.patches.first; part.distant && k < stripe.patches.last; ++k) {
+    for (const StencilTerm& term : part.terms_of(part.patches[k]).varying)
+      hwy::Prefetch(static_cast<const Value*>(term.array) +
+                    (part.patches[k].rows.first + term.shift));
+  }
   const StencilTerms terms = part.terms_of(stripe.usual);
   RowRange rows = stripe.usual.rows;
-  const bool past_cache = stores == Stores::past_cache &&
-                          stripe.patches.first == stripe.patches.last &&
-                          reinterpret_cast<std::uintptr_t>(y + rows.first) % 16 == 0;
-  const Writing writing = stripe.was_started ? Writing::add
-                          : past_cache       ? Writing::set_past_cache
-                                             : Writing::set;
-  // Many arrays in tall blocks would ask memory for too much at once.
-  const std::size_t arrays = terms.varying.size();
-  const auto blocks = !part.distant ? multiply_blocks<most_slices, false, Value>
-                      : arrays <= 2 ? multiply_blocks<most_slices, true, Value>
-                      : arrays <= 9 ? multiply_blocks<2, true, Value>
-                                    : multiply_blocks<1, true, Value>;
-  rows.first = blocks(terms, rows, x, y, stripe.footprint.reads.last - rows.last, writing);
+  const Offset largest_offset = stripe.footprint.reads.last - rows.last;
+  Writing writing = stripe.was_started ? Writing::add : Writing::set;
+  if (!part.distant) {
+    rows.first = multiply_blocks<most_slices, false, Value>(terms, rows, x, y, 0, writing);
+  } else if (stripe.was_started) {
+    // Some of these arrays are mirror images of the others, and are best read beside them.
+    rows.first = multiply_blocks<1, true, Value>(terms, rows, x, y, largest_offset, writing);
+  } else if (terms.varying.size() <= most_streams) {
+    if (stores == Stores::past_cache && stripe.patches.first == stripe.patches.last &&
+        reinterpret_cast<std::uintptr_t>(y + rows.first) % 16 == 0)
+      writing = Writing::set_past_cache;
+    // Many arrays in tall blocks would ask memory for too much at once.
+    rows.first =
+        (terms.varying.size() <= 2
+             ? multiply_blocks<most_slices, true, Value>
+             : multiply_blocks<2, true, Value>)(terms, rows, x, y, largest_offset, writing);
+  } else {
+    Index done = rows.first;
+    for (StencilTerms rest = terms; !rest.varying.empty(); writing = Writing::add) {
+      const std::size_t count = std::min(most_streams, rest.varying.size());
+      done = multiply_blocks<2, true, Value>({rest.constant, rest.varying.first(count)}, rows, x, y,
+                                             largest_offset, writing);
+      rest = {{}, rest.varying.subspan(count)};
+    }
+    rows.first = done;
+  }
   multiply_few_rows<Value>(terms, rows, x, y);
   for (std::size_t k = stripe.patches.first; k < stripe.patches.last; ++k)
     multiply_few_rows<Value>(part.terms_of(part.patches[k]), part.patches[k].rows, x, y);
   for (std::size_t k = stripe.starts.first; k < stripe.starts.last; ++k) {
-    multiply_blocks<2, false, Value>(part.terms_of(part.starts[k]), part.starts[k].rows, x, y, 0,
-                                     Writing::set);
+    multiply_blocks<most_slices, false, Value>(part.terms_of(part.starts[k]), part.starts[k].rows,
+                                               x, y, 0, Writing::set);
   }
 }
 

@@ -24,7 +24,8 @@ def multiply(bench: Bench) -> Table:
     table: Table = [["Matrices", "Over AIJ", "Over the best peer", "The least", "Of a triad",
                      "Planning", "MKL"]]
     sets = {name: list(map(bench.sized, problems)) for name, problems in STENCILS.items()}
-    for name, sources in (sets | REAL_SETS).items():
+    held = {f"{name}, as `solve` holds them": [*sets[name], "-held"] for name in STENCILS}
+    for name, sources in (sets | held | REAL_SETS).items():
         lines = bench.lines("multiply_benchmark", *sources, "-json", "-turns", 4)
         over_best = [line["over_best"] for line in lines]
         table.append([name, mean_of([line["over_aij"] for line in lines]), mean_of(over_best),

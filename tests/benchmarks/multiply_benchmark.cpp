@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "devices/device_list.hpp"
+#include "spmv/diagonals.hpp"
 #include "support/errors.hpp"
 #include "tests/benchmarks/peers.hpp"
 #include "tests/benchmarks/sources.hpp"
@@ -21,6 +22,7 @@ constexpr const char* usage = R"(usage: multiply_benchmark [SET | NAME:N | FILE]
   banded and general need DIASOLVE_TEST_DATA.
   -turns N, -dia_kernel NAME, -dia_threads N, -dia_tune, -dia_instruction_set NAME
   -json             one line for each matrix, for figures.py
+  -held             from whole diagonals, as `solve` holds a grid, and not from compressed rows
   -alone            leave out the peers
   -mkl_as_shipped   let MKL choose its code by the processor's maker
 )";
@@ -38,6 +40,7 @@ struct Setup {
   std::vector<std::string> names;
   KernelRequest request;
   int turns = 7;
+  bool held = false;
   bool alone = false;
   bool json = false;
   double triad = 0;  // bytes a second
@@ -105,12 +108,15 @@ Result measure(const std::string& source, const Setup& setup) {
   std::vector<double> y(matrix.rows);
   const Product product{matrix.view(), !setup.alone && is_symmetric(matrix), x, y};
 
+  Diagonals diagonals(matrix.rows, matrix.view().nonzeros());
+  const bool held = setup.held && matrix.rows == matrix.columns && diagonals.add(matrix.view());
   std::unique_ptr<Kernel> kernel;
   double planning = std::numeric_limits<double>::infinity();
   for (int turn = 0; turn < 2; ++turn) {
     kernel.reset();
     const auto prepare = [&] {
-      kernel = find_device("host").prepare(matrix.view(), setup.request);
+      if (held) kernel = find_device("host").adopt(diagonals, setup.request);
+      if (!kernel) kernel = find_device("host").prepare(matrix.view(), setup.request);
     };
     planning = std::min(planning, seconds_of(prepare));
   }
@@ -187,6 +193,8 @@ Setup parse(const std::vector<std::string>& words) {
       setup.names.push_back(word);
     } else if (word == "-alone") {
       setup.alone = true;
+    } else if (word == "-held") {
+      setup.held = true;
     } else if (word == "-json") {
       setup.json = true;
     } else if (word == "-mkl_as_shipped") {

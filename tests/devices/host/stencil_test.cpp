@@ -28,9 +28,11 @@ std::vector<KernelRequest> host_requests() {
 /// Checks the multiply and the sweep, and gives the bytes a row that one thread reads.
 double stencil_bytes(const Csr& matrix) {
   const std::vector<double> x = test_vector(matrix.columns);
+  Diagonals diagonals(matrix.rows, matrix.view().nonzeros());
+  EXPECT_TRUE(diagonals.add(matrix.view()));
   double bytes = 0;
   for (const KernelRequest& request : host_requests()) {
-    const auto kernel = host_device().prepare(matrix.view(), request);
+    const auto kernel = host_device().adopt(diagonals, request);
     EXPECT_NE(kernel->plan().storage.find("whole diagonals"), std::string::npos);
     const std::vector<double> y = guarded_multiply(*kernel, matrix.rows, x);
     EXPECT_EQ(check_product(matrix.view(), x, y, 0x1p-53), "");
@@ -71,6 +73,11 @@ TEST(Stencil, ReadsLinesAndPlanesThatRepeatOnlyOnce) {
 
 TEST(Stencil, ReadsHalfOfTwentySevenPointsWithPlanesFarApart) {
   EXPECT_NEAR(stencil_bytes(full_stencil(53, 47, 7, symmetric_value)), 14 * 8, 12);
+}
+
+TEST(Stencil, ReadsManyArraysInSeveralPasses) {
+  const auto partly_constant = [](Index i, Index j) { return j == i + 1 ? 3 : scrambled(i, j); };
+  EXPECT_NEAR(stencil_bytes(full_stencil(33, 21, 9, partly_constant)), 24 * 8, 16);
 }
 
 TEST(Stencil, PatchesTheEntriesThatWrapRound) {

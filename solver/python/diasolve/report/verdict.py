@@ -66,8 +66,10 @@ def ending(result: Result) -> Verdict:
     if facts.get("converged", True):
         return Verdict(f"{success} and {took}", "good")
     # The advice reads "WHERE IT STOPPED: CAUSE. MEND".
-    cause, _, mend = facts.get("advice", facts["reason"]).split(": ", 1)[-1].partition(". ")
-    return Verdict(f"{failure} and {took}", "bad", limits=[f"It stopped because {cause}."],
+    advice = facts.get("advice", facts["reason"])
+    cause, _, mend = advice.split(": ", 1)[-1].partition(". ")
+    at = f" at {advice.split(',')[0]}" if advice.startswith("right-hand side") else ""
+    return Verdict(f"{failure} and {took}", "bad", limits=[f"It stopped{at} because {cause}."],
                    tries=[mend.rstrip(".") + "."] if mend else [])
 
 
