@@ -33,6 +33,12 @@ std::optional<Slice> SliceFolder::fold(const Slice& slice, std::vector<Leftover>
     keep_terms_before(-lower.offset);
     if (term < slice.offsets.size() && slice.offsets[term] == -lower.offset) {
       SliceValues rest = slice.values[term++];
+      // Nearly always, the values are just those that were promised.
+      if (double* const due = &lower.at(slice.first_row);
+          std::equal(rest.begin(), rest.end(), due)) {
+        std::fill_n(due, slice_rows, 0.0);
+        continue;
+      }
       redeem(lower, slice.first_row, rest);
       if (rest != SliceValues{}) {
         offsets_.push_back(-lower.offset);

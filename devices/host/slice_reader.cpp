@@ -56,15 +56,18 @@ void SliceReader::sort_out_row(Index row, std::vector<Leftover>& leftovers) {
   const Index* const places = places_.data();
   const std::uint64_t beyond = places_.size() - 1;
   const std::int64_t first_column = std::int64_t{row} + least_offset_;
-  // Three short loops with no branch are quicker than one that must guess where each entry goes.
-  for (std::size_t k = 0; k < length; ++k)
-    found[k] = places[std::min(static_cast<std::uint64_t>(columns[k] - first_column), beyond)];
-  SliceValues* const terms = values_.data();
-  const Index lane = row % slice_rows;
+  // Short loops with no branch are quicker than one that must guess where each entry goes.
   Index left = 0;
   for (std::size_t k = 0; k < length; ++k) {
+    found[k] = places[std::min(static_cast<std::uint64_t>(columns[k] - first_column), beyond)];
+    left += found[k] == 0 ? 1 : 0;
+  }
+  SliceValues* const terms = values_.data();
+  const Index lane = row % slice_rows;
+  for (std::size_t k = 0; k < length; ++k) terms[found[k]][lane] = values[k];
+  if (std::exchange(left, 0) == 0) return;
+  for (std::size_t k = 0; k < length; ++k) {
     const Index place = found[k];
-    terms[place][lane] = values[k];
     found[left] = static_cast<Index>(k);
     left += place == 0 ? 1 : 0;
   }
