@@ -3,7 +3,8 @@
 diasolve_library(system
   SOURCES system/balance.cpp system/graph.cpp system/halo.cpp system/operators.cpp
           system/panel_operator.cpp system/parts.cpp system/planned_block.cpp system/reordering.cpp
-          system/space.cpp system/subspace.cpp system/system.cpp system/traits.cpp
+          system/space.cpp system/subspace.cpp system/symmetry.cpp system/system.cpp
+          system/traits.cpp
   USES diasolve_devices diasolve_agreement)
 
 diasolve_library(krylov

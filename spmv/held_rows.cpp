@@ -33,6 +33,36 @@ HeldRows::Arrays HeldRows::open() {
   return {own_, foreign_};
 }
 
+void HeldRows::change_in_pieces(const std::function<double(Index, Index, double)>& change) {
+  const RowsView old = view();
+  RowGatherer gatherer(rows_, columns_, old.nonzeros(), threads_);
+  RowBlock piece;
+  for (Index first = 0, last = 0; first < old.own.rows; first = last) {
+    last = first + std::min(1024, old.own.rows - first);
+    piece.restart({rows_.first + first, rows_.first + last, rows_.total}, columns_.total);
+    for (Index row = first; row < last; ++row) {
+      const auto add = [&](GlobalIndex column, Index local, double value) {
+        piece.column_indices.push_back(column);
+        piece.values.push_back(change(row, local, value));
+      };
+      const auto add_ghosts = [&](bool before) {
+        if (old.foreign.rows == 0) return;
+        old.foreign.for_each_in_row(row, [&](Index ghost, double value) {
+          if ((ghosts_[ghost] < columns_.first) == before)
+            add(ghosts_[ghost], old.own.columns + ghost, value);
+        });
+      };
+      add_ghosts(true);
+      old.own.for_each_in_row(
+          row, [&](Index column, double value) { add(columns_.first + column, column, value); });
+      add_ghosts(false);
+      piece.row_starts.push_back(static_cast<Index>(piece.values.size()));
+    }
+    gatherer.add(piece);
+  }
+  *this = gatherer.finish();
+}
+
 void HeldRows::store_whole_diagonal() {
   const BlockView block = view().own;
   std::vector<Index> lacking;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -29,6 +30,9 @@ class HeldRows {
   };
   /// For a change. The own entries are compressed rows from now on.
   Arrays open();
+  /// Holds them afresh, with each value set to change(row, column, value), and never as compressed
+  /// rows on the way. A column counts this rank's own, and then its ghosts.
+  void change_in_pieces(const std::function<double(Index, Index, double)>& change);
   /// Stores a zero wherever the diagonal has no entry.
   void store_whole_diagonal();
 

@@ -136,7 +136,7 @@ Balance balance(System& system) {
   Balance found = choose_balance(system);
   if (!found.any()) return found;
   const Factors columns = found.scales_columns ? system.with_ghosts(found.columns) : Factors();
-  system.change_values([&](Index row, Index column, double value) {
+  system.convert_values([&](Index row, Index column, double value) {
     return value * (found.scales_rows ? found.rows[row] : 1) *
            (found.scales_columns ? columns[column] : 1);
   });

@@ -56,6 +56,14 @@ const Traits& System::traits() const {
   return *traits_;
 }
 
+void System::convert_values(const std::function<double(Index, Index, double)>& change) {
+  agree(comm_, [&] {
+    if (!view_.own.diagonals) return change_values(std::cref(change));
+    held_.change_in_pieces(change);
+    follow(held_.view(), true);
+  });
+}
+
 void System::add(double weight, const System& other) {
   const auto add_block = [&](Csr& to, const BlockView& from, auto column_here) {
     for (Index row = 0; row < from.rows; ++row) {

@@ -53,6 +53,8 @@ class System {
   /// ghosts, as in `with_ghosts`.
   template <class Change>
   void change_values(Change change);
+  /// The same for a change that is made once. Rows that are held by diagonals stay so.
+  void convert_values(const std::function<double(Index, Index, double)>& change);
   /// Adds a matrix whose entries all lie in this one's pattern.
   void add(double weight, const System& other);
   /// This rank's entries of x, and then those of its ghosts.

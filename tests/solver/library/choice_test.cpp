@@ -59,6 +59,11 @@ TEST(Default, PacksTheMatrixOnlyForALongSolve) {
                   .storage.starts_with("8-row slices"));
 }
 
+TEST(Default, KeepsWholeDiagonalsInAnyUnits) {
+  const Whole tiny = plane().scaled(Values(plane().size(), 1e-13), Values(plane().size(), 1.0));
+  EXPECT_TRUE(checked(tiny).storage.starts_with("5 whole diagonals"));
+}
+
 TEST(Default, PivotsOnceAMatrixWithAPositiveDiagonalProvesIndefinite) {
   const Solved found = checked(diffusion({.sides = {130, 110, 1}, .leak = -0.3}));
   // Some Cholesky factorisations take an indefinite matrix too.
