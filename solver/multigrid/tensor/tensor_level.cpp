@@ -79,12 +79,12 @@ void TensorLevel::take_jacobi_factors(const GridOperator& matrix) {
   in_use_ = place_.copy_of(values);
 }
 
-void TensorLevel::add_stage(RowBlock down, RowBlock up) {
+void TensorLevel::add_stage(const RowBlock& down, const RowBlock& up) {
   const Share coarse = down.rows;
   const Share fine = up.rows;
   Stage& stage = stages_.emplace_back();
-  stage.down = std::make_unique<CardMatrix>(place_, std::move(down), fine);
-  stage.up = std::make_unique<CardMatrix>(place_, std::move(up), coarse);
+  stage.down = std::make_unique<CardMatrix>(place_, down, fine);
+  stage.up = std::make_unique<CardMatrix>(place_, up, coarse);
   stage.coarse = place_.zeros(coarse.size());
 }
 

@@ -57,7 +57,7 @@ class TensorLevel {
   };
 
   void take_jacobi_factors(const GridOperator& matrix);
-  void add_stage(RowBlock down, RowBlock up);
+  void add_stage(const RowBlock& down, const RowBlock& up);
   void relax_from_zero(double weight, const Vector& b, Vector& x, double size, double scale);
   /// x = scale (u + weight D (b - A u)).
   void relax(double weight, const Vector& b, const Vector& u, Vector& x, double size, double scale);
