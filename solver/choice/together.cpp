@@ -5,6 +5,7 @@
 
 #include "solver/choice/posing.hpp"
 #include "solver/krylov/joint_cg.hpp"
+#include "solver/krylov/recurrence.hpp"
 
 namespace diasolve {
 namespace {
