@@ -15,28 +15,6 @@ namespace diasolve::host::HWY_NAMESPACE {
 static_assert(panel_width == slice_rows);
 using PanelSums = Sums<1>;
 
-HWY_INLINE void add_row_times(double value, const double* row, PanelSums& sums) {
-  const Vector factor = hn::Set(tag, value);
-  for (int k = 0; k < sums.size; ++k)
-    sums.vectors[k] = hn::MulAdd(factor, load(row + k * lanes), sums.vectors[k]);
-}
-
-HWY_INLINE PanelSums sum_row(const CsrView& matrix, Index row, const double* x) {
-  const Index* column = matrix.column_indices.data() + matrix.row_starts[row];
-  const double* value = matrix.values.data() + matrix.row_starts[row];
-  const Index* const end = column + matrix.row_length(row);
-  // One set of sums would wait for its own last addition.
-  PanelSums sums;
-  PanelSums others;
-  for (; end - column >= 2; column += 2, value += 2) {
-    add_row_times(value[0], x + panel_width * std::ptrdiff_t{column[0]}, sums);
-    add_row_times(value[1], x + panel_width * std::ptrdiff_t{column[1]}, others);
-  }
-  if (column != end) add_row_times(*value, x + panel_width * std::ptrdiff_t{*column}, sums);
-  sums.add(others);
-  return sums;
-}
-
 /// Asks for one row of each panel that the vector work will soon need.
 HWY_INLINE void fetch_for_later(const PanelsAhead& ahead, std::ptrdiff_t row) {
   for (const double* panel : ahead) hwy::Prefetch(panel + panel_width * row);
@@ -56,6 +34,25 @@ HWY_INLINE PanelSums panel_row(const double* row) {
   PanelSums loaded;
   for (int k = 0; k < loaded.size; ++k) loaded.vectors[k] = load(row + k * lanes);
   return loaded;
+}
+
+HWY_INLINE PanelSums sum_row(const CsrView& matrix, Index row, const double* x) {
+  const Index* column = matrix.column_indices.data() + matrix.row_starts[row];
+  const double* value = matrix.values.data() + matrix.row_starts[row];
+  const Index* const end = column + matrix.row_length(row);
+  const auto add = [&](int k, PanelSums& to) HWY_ATTR {
+    add_product_to(to, 0, value[k], panel_row(x + panel_width * std::ptrdiff_t{column[k]}));
+  };
+  // One set of sums would wait for its own last addition.
+  PanelSums sums;
+  PanelSums others;
+  for (; end - column >= 2; column += 2, value += 2) {
+    add(0, sums);
+    add(1, others);
+  }
+  if (column != end) add(0, sums);
+  sums.add(others);
+  return sums;
 }
 
 /// Adds `width` strands that lie side by side, so that each row of x is loaded once for them all.

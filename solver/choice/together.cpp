@@ -12,8 +12,9 @@ namespace {
 
 /// Jacobi's or none, which is all that the joint loop can apply.
 std::vector<double> joint_factors(const System& system, bool jacobi) {
+  if (!jacobi) return std::vector(system.rows().size(), 1.0);
   std::vector<double> factors = system.view().diagonal();
-  for (double& factor : factors) factor = jacobi ? 1 / factor : 1;
+  for (double& factor : factors) factor = 1 / factor;
   return factors;
 }
 
